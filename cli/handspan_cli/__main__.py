@@ -1,0 +1,3 @@
+from handspan_cli.main import main
+
+main()

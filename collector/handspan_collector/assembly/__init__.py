@@ -1,0 +1,1 @@
+"""From raw spans to sessions, with pure functions."""

@@ -1,0 +1,1 @@
+"""How each convention and framework records agents, model calls and tool calls."""

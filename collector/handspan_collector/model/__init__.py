@@ -1,0 +1,1 @@
+"""The types that every part shares: frozen data, with no I/O."""

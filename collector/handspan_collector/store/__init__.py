@@ -1,0 +1,1 @@
+"""Raw records and the rows derived from them, behind one interface."""

@@ -1,0 +1,1 @@
+"""Trace delegation between agents."""

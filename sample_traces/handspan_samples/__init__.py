@@ -1,0 +1,1 @@
+"""Sample traces, and the scripted agents that make them."""
