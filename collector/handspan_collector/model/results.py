@@ -55,6 +55,7 @@ class ScorePart:
     used: float | None = None
     limit: float | None = None
     span_id: str | None = None  # such as the call that crossed the limit
+    finding_ids: tuple[str, ...] = ()  # what explains a value below 1
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,0 +1,33 @@
+"""Score one session."""
+
+from __future__ import annotations
+
+from handspan_collector.model.results import ScoredSession
+from handspan_collector.model.session import Session
+from handspan_evals.rules.context import Context
+from handspan_evals.scoring.causes import absorb, in_order_of_cause
+from handspan_evals.scoring.economy import economy_of
+from handspan_evals.scoring.other_scores import add_custom_scores, add_imported_scores
+from handspan_evals.scoring.policies import policies_of
+from handspan_evals.scoring.running import run_rules
+from handspan_evals.scoring.scores import built_in_scores
+from handspan_evals.settings import Settings
+
+
+def score_session(session: Session, settings: Settings) -> ScoredSession:
+    """Run every rule and scorer. One that raises is listed in `crashes`, and the rest still run."""
+    context = Context(session, settings, policies_of(session, settings))
+    outcome = run_rules(context)
+    findings, stands_for = absorb(outcome.findings)
+    scores = built_in_scores(context, outcome, stands_for)
+    scorer_crashes = add_custom_scores(context, scores)
+    add_imported_scores(session, scores, taken=settings.catalog.scorers)
+    return ScoredSession(
+        session=session,
+        findings=in_order_of_cause(findings, session),
+        scores=scores,
+        economy={run.id: economy_of(run, delegation) for run, delegation in context.delegations()},
+        policies=context.policies,
+        crashes=(*outcome.crashes, *scorer_crashes),
+        scored_by=settings.version,
+    )
