@@ -1,0 +1,57 @@
+"""Arguments that name sessions: trace files, folders, or the ids of stored sessions."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from handspan_cli.output import progress, warn
+from handspan_cli.stores import chosen_settings, open_store, other_settings
+from handspan_collector.errors import NotFoundError
+
+if TYPE_CHECKING:
+    from handspan_collector.model.results import ScoredSession
+
+
+def is_file(target: str) -> bool:
+    return target == "-" or Path(target).exists()
+
+
+def score_targets(
+    targets: Sequence[str], db: str | None, config: Path | None, project: str | None = None
+) -> list[ScoredSession]:
+    """Files need no store. A target that is no file is looked up as a session or trace id."""
+    ids = [target for target in targets if not is_file(target)]
+    stored = _score_stored(ids, db, config, project) if ids else []
+    files = [target for target in targets if target not in ids]
+    read = _score_files(files, config) if files else []
+    return [s for s in (*read, *stored) if project in (None, s.session.project)]
+
+
+def _score_files(files: Sequence[str], config: Path | None) -> list[ScoredSession]:
+    from handspan_collector.otlp.files import total_bytes
+    from handspan_evals.reading import score_files
+    from handspan_evals.settings import load_settings
+
+    settings = load_settings(config)
+    with progress("Reading", lambda: total_bytes(files)) as advance:
+        return score_files(files, settings, warn, advance)
+
+
+def _score_stored(
+    ids: Sequence[str], db: str | None, config: Path | None, project: str | None
+) -> list[ScoredSession]:
+    from handspan_evals.reading import open_session, stored_settings
+    from handspan_evals.settings import default_db
+
+    if db is None and not default_db().exists():
+        raise NotFoundError(f"{ids[0]}: no such file or folder, and there is no store to look in")
+    with open_store(db, config) as store:
+        if missing := [id for id in ids if not store.resolve(id, project)]:
+            raise NotFoundError(
+                f"{missing[0]}: no such file, folder or stored session; "
+                "`handspan sessions` lists the stored ones"
+            )
+        settings = other_settings(store, config) or stored_settings(store, chosen_settings(config))
+        return [open_session(store, id, settings, project=project) for id in ids]

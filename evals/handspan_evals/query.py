@@ -1,0 +1,41 @@
+"""The result of a user's SQL as plain Python values, the same from every store."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from handspan_collector.store.interface import Store
+
+
+@dataclass(frozen=True)
+class QueryResult:
+    columns: list[str]  # distinct, so that a row can be an object
+    rows: list[tuple[Any, ...]]
+    is_cut: bool
+
+
+def run_query(store: Store, query: str, max_rows: int, seconds: float) -> QueryResult:
+    table = store.sql(query, max_rows=max_rows + 1, seconds=seconds)
+    columns = [map(_plain, column.to_pylist()) for column in table.slice(0, max_rows).columns]
+    rows = list(zip(*columns, strict=True))
+    return QueryResult(_distinct(table.column_names), rows, table.num_rows > max_rows)
+
+
+def _plain(value: Any) -> Any:
+    """Sums of integers arrive as decimals, and nanosecond times as pandas' own types."""
+    if isinstance(value, Decimal):
+        return int(value) if value == value.to_integral_value() else float(value)
+    return value.isoformat() if hasattr(value, "isoformat") else value
+
+
+def _distinct(names: list[str]) -> list[str]:
+    seen: Counter[str] = Counter()
+    result = []
+    for name in names:
+        seen[name] += 1
+        result.append(name if seen[name] == 1 else f"{name}_{seen[name]}")
+    return result
