@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, Self
 
 from handspan_collector.model.raw import Batch
 from handspan_collector.model.reviews import ReviewEntry
@@ -77,11 +77,12 @@ class Store(Protocol):
         """Store redacted records, and return once they are durable.
 
         Resending changes nothing. Of two different spans with one id the first is kept, and
-        `read` reports the conflict. Each trace that gained a record becomes pending.
+        `read` reports the conflict. Each trace that gained a record or a conflict becomes
+        pending. Log records of no trace are kept under the id "", which is never pending.
         """
 
     def read(self, trace_ids: Collection[str]) -> Batch:
-        """Every record of these traces, once, equal to what was written."""
+        """Every record of these traces, once, equal to what was written, in order of arrival."""
 
     def count_rejected(self, reason: str, count: int) -> None:
         """Remember that records were refused, so that `status` can show it."""
@@ -97,13 +98,14 @@ class Store(Protocol):
         """
 
     def link(self, keys: Mapping[str, Collection[int]]) -> set[str]:
-        """Record each trace's join keys (unsigned, 64 bits); return all traces that share one."""
+        """Record each trace's join keys (unsigned, 64 bits); return all traces that have one."""
 
     def save(self, summaries: Sequence[Summary], progress: Sequence[Progress]) -> None:
         """Replace the rows of every session that shares a trace with `summaries`; mark progress.
 
         Saving again changes nothing. A trace that changed after its `revision` stays pending.
-        Rows for traces that have been deleted meanwhile are not kept.
+        Rows for traces that have been deleted meanwhile are not kept. A trace that is left
+        without its session becomes pending.
         """
 
     def scoring(self) -> Scoring | None:
@@ -118,6 +120,7 @@ class Store(Protocol):
         """The traces of the session that has or had this id, or that holds this trace.
 
         Empty if there is none. Where projects share a session id, the newest session wins.
+        A trace that is not scored yet is a session of its own, here and in `expire`.
         """
 
     def table(
@@ -150,7 +153,10 @@ class Store(Protocol):
     # Operations
 
     def delete(self, trace_ids: Collection[str]) -> int:
-        """Remove these traces from every table, with their reviews; return how many existed."""
+        """Remove these traces from every table, with their reviews; return how many existed.
+
+        Other traces of their sessions become pending.
+        """
 
     def expire(self, before: datetime) -> int:
         """Remove the sessions that ended before this time, unless pinned; return their traces.
@@ -162,8 +168,13 @@ class Store(Protocol):
         """Give back the space of deleted rows, and remove their text from the disk."""
 
     def backup(self, path: str) -> None:
-        """Write a consistent copy that opens as a store."""
+        """Write a consistent copy that opens as a store. An existing file is not replaced."""
 
     def status(self) -> StoreStatus: ...
 
     def close(self) -> None: ...
+
+    def __enter__(self) -> Self: ...
+
+    def __exit__(self, *error: object) -> None:
+        """Close."""

@@ -1,0 +1,165 @@
+"""Making, opening and copying the database file. The caller holds the store.
+
+Never open that file from Python meanwhile: closing any handle to it drops DuckDB's own lock.
+"""
+
+from __future__ import annotations
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+import duckdb
+
+from handspan_collector.errors import HandspanError
+from handspan_collector.store.duckdb import schema
+
+# Small row groups keep checkpoints and look-ups short. DuckDB does not remember the size.
+_OPTIONS = "TYPE duckdb, ROW_GROUP_SIZE 8192"
+_NEW_FILE = f"{_OPTIONS}, BLOCK_SIZE 65536"
+_CONFIG: dict[str, str | bool | int | float | list[str]] = {
+    "autoinstall_known_extensions": False,
+    "autoload_known_extensions": False,
+    "python_enable_replacements": False,
+    "memory_limit": "512MB",
+    "max_temp_directory_size": "4GB",
+    "checkpoint_threshold": "32MB",
+}
+
+
+def open_engine(path: Path) -> duckdb.DuckDBPyConnection:
+    """An engine with the file attached as `store`, in the current format, and no other in reach."""
+    tidy(path)
+    scratch_folder(path).mkdir(mode=0o700)
+    config = _CONFIG | {"temp_directory": str(scratch_folder(path))}
+    engine = duckdb.connect(":memory:", config=config)
+    try:
+        if not path.exists() or not path.stat().st_size:
+            _create(engine, path)
+        found = _format_of(engine, path)
+        engine.execute(f"ATTACH {_literal(path)} AS store ({_OPTIONS})")
+        if found < schema.current_format():
+            protect_log(path)
+            with engine.cursor() as cursor:
+                schema.migrate(cursor, "store", found)
+        engine.execute(f"""
+            SET GLOBAL TimeZone = 'UTC';
+            SET allowed_directories = [{_literal(scratch_folder(path))}];
+            SET allowed_configs = ['max_execution_time', 'search_path'];
+            SET enable_external_access = false;
+            SET lock_configuration = true""")
+    except BaseException:
+        engine.close()
+        tidy(path)
+        raise
+    return engine
+
+
+def write_copy(cursor: duckdb.DuckDBPyConnection, path: Path) -> Path:
+    """A file in the scratch folder with the live rows of one moment, and nothing else."""
+    copy = scratch_folder(path) / "copy"
+    _remove(copy)
+    try:
+        cursor.execute(f"ATTACH {_literal(copy)} AS copy_of_store ({_NEW_FILE})")
+        try:
+            with cursor.cursor() as copying:
+                copying.execute("COPY FROM DATABASE store TO copy_of_store")
+                copying.execute("CHECKPOINT copy_of_store")
+        finally:
+            cursor.execute("DETACH copy_of_store")
+        copy.chmod(0o600)
+    except BaseException:
+        _remove(copy)
+        raise
+    return copy
+
+
+def move_durably(source: Path, target: Path) -> None:
+    """The target appears whole or not at all, also from another file system."""
+    try:
+        source.replace(target)
+    except OSError:
+        draft = target.with_name(f"{target.name}.part")
+        try:
+            draft.touch(mode=0o600)
+            shutil.copyfile(source, draft)
+            _sync(draft)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+            source.unlink()
+    with suppress(OSError):  # not every system can sync a folder
+        _sync(target.parent)
+
+
+def protect_log(path: Path) -> None:
+    """DuckDB makes a new log after each checkpoint, which all could read unless it is there."""
+    os.close(os.open(log_file(path), os.O_CREAT | os.O_WRONLY, 0o600))
+
+
+def log_file(path: Path) -> Path:
+    return path.with_name(f"{path.name}.wal")
+
+
+def scratch_folder(path: Path) -> Path:
+    return path.with_name(f"{path.name}.scratch")
+
+
+def tidy(path: Path) -> None:
+    """Remove what an engine leaves behind that holds nothing committed."""
+    shutil.rmtree(scratch_folder(path), ignore_errors=True)
+    with suppress(OSError):
+        if not log_file(path).stat().st_size:
+            log_file(path).unlink()
+
+
+def _create(engine: duckdb.DuckDBPyConnection, path: Path) -> None:
+    draft = scratch_folder(path) / "new"
+    engine.execute(f"ATTACH {_literal(draft)} AS draft ({_NEW_FILE})")
+    with engine.cursor() as cursor:
+        schema.migrate(cursor, "draft", 0)
+    engine.execute("CHECKPOINT draft; DETACH draft")
+    draft.chmod(0o600)
+    log_file(path).unlink(missing_ok=True)  # of a store that was deleted
+    move_durably(draft, path)
+
+
+def _format_of(engine: duckdb.DuckDBPyConnection, path: Path) -> int:
+    """Looks read-only, so that a file which is refused stays as it was."""
+    try:
+        engine.execute(f"ATTACH {_literal(path)} AS probe (TYPE duckdb, READ_ONLY)")
+        row = engine.execute("SELECT format FROM probe.handspan_format").fetchall()
+        engine.execute("DETACH probe")
+    except duckdb.CatalogException:
+        raise HandspanError(f"{path} is a DuckDB file, but not a Handspan store") from None
+    except duckdb.Error as error:
+        if "not a valid DuckDB" in str(error):
+            raise HandspanError(f"{path} is not a Handspan store") from None
+        if "version number" in str(error):
+            raise HandspanError(f"{path} is from a newer release; upgrade Handspan") from None
+        raise
+    found: int = row[0][0]
+    if found > schema.current_format():
+        raise HandspanError(
+            f"{path} is from a newer release (format {found}; this one reads up to "
+            f"{schema.current_format()}). It was left as it is; upgrade Handspan"
+        )
+    return found
+
+
+def _remove(path: Path) -> None:
+    path.unlink(missing_ok=True)
+    log_file(path).unlink(missing_ok=True)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
+def _literal(path: Path) -> str:
+    return "'" + str(path).replace("'", "''") + "'"
