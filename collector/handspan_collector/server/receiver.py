@@ -7,22 +7,19 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import AsyncExitStack, ExitStack
-from typing import Any, Self
+from typing import Self
 
-import uvicorn
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
-from starlette.types import ASGIApp
 
 from handspan_collector.otlp.redaction import Redactor
 from handspan_collector.server import otlp_http, ports
 from handspan_collector.server.access import Access
+from handspan_collector.server.http import GRACE_SECONDS, http_server
 from handspan_collector.server.ingest import Ingest, OnRejected, Sink
 from handspan_collector.server.refusals import RefusedError, headers_for
-
-_GRACE_SECONDS = 3
 
 
 class Receiver:
@@ -97,7 +94,7 @@ class Receiver:
 
                     grpc, port = await otlp_grpc.start(self.ingest, self.access, self.grpc_port)
                     self.grpc_port = port
-                    stack.push_async_callback(grpc.stop, _GRACE_SECONDS)
+                    stack.push_async_callback(grpc.stop, GRACE_SECONDS)
             except Exception as error:
                 started.set_exception(error)
                 return
@@ -107,22 +104,6 @@ class Receiver:
     async def _health(self, request: Request) -> Response:
         self.access.check_origin(request.headers)
         return JSONResponse({"status": "degraded" if self.ingest.fault else "ok"})
-
-
-def http_server(app: ASGIApp, access: Access, **options: Any) -> uvicorn.Server:
-    config = uvicorn.Config(
-        app,
-        ssl_certfile=access.certificate,
-        ssl_keyfile=access.private_key,
-        log_config=None,
-        access_log=False,
-        server_header=False,
-        proxy_headers=False,
-        timeout_keep_alive=120,  # longer than senders idle, or they race with the close
-        timeout_graceful_shutdown=_GRACE_SECONDS,
-        **options,
-    )
-    return uvicorn.Server(config)
 
 
 def _refused(_: Request, error: Exception) -> Response:
