@@ -35,7 +35,7 @@ def schema_of(
     """The schema of a table, or of some of its columns. An unknown name is an error."""
     if name != "reviews" and name not in ROW_TYPES:
         raise HandspanError(f"There is no table {name!r}; choose from {', '.join(ROW_TYPES)}")
-    schema = _schema(ReviewEntry if name == "reviews" else ROW_TYPES[name])
+    schema = _schema(name)
     if not columns:
         return schema
     for column in columns:
@@ -78,7 +78,8 @@ def _empty(schema: pa.Schema) -> pa.Table:
 
 
 @cache
-def _schema(row_type: type) -> pa.Schema:
+def _schema(name: TableName | Literal["reviews"]) -> pa.Schema:
+    row_type = ReviewEntry if name == "reviews" else ROW_TYPES[name]
     hints = typing.get_type_hints(row_type)
     return pa.schema([(f.name, _type(hints[f.name])) for f in dataclasses.fields(row_type)])
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import http.client
 import ssl
 from collections.abc import Mapping
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -51,10 +51,9 @@ class Server:
             with closing(self._connection()) as connection:
                 connection.connect()
                 connection.sock.settimeout(patience)
-                try:
+                # A refusal can arrive before the whole body has left.
+                with suppress(BrokenPipeError, ConnectionResetError):
                     connection.request("POST", path, body, headers)
-                except (BrokenPipeError, ConnectionResetError):
-                    pass  # a refusal can arrive before the whole body has left
                 response = connection.getresponse()
                 return response.status, response.read()
         except ssl.SSLCertVerificationError as error:

@@ -149,5 +149,5 @@ def _decode_arguments(operation: str, body: bytes) -> dict[str, Any]:
 def _decoder(operation: str) -> msgspec.json.Decoder[Any]:
     signature = OPERATIONS[operation]
     optional = [(name, kind, msgspec.UNSET) for name, kind in (signature.optional or {}).items()]
-    fields = [*signature.required.items(), *optional]
+    fields: list[Any] = [*signature.required.items(), *optional]
     return msgspec.json.Decoder(msgspec.defstruct(operation, fields, forbid_unknown_fields=True))

@@ -9,7 +9,7 @@ from handspan_collector.model.rows import Selection
 
 # `text` looks in these columns of `sessions`; the last is a list.
 SEARCHED = ("session_id", "trace_id", "task", "worst_message", "agents")
-# The keys of `Store.choices`, with the column of `sessions` that holds each; the last two are lists.
+# The keys of `Store.choices`, each with its column of `sessions`; the last two are lists.
 CHOICES = {
     "project": "project",
     "service": "service",

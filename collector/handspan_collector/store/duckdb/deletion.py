@@ -46,7 +46,8 @@ def expire(cursor: Cursor, before: datetime) -> int:
     ns = min(max(0, since_epoch // timedelta(microseconds=1) * 1000), 2**64 - 1)
     rows(
         cursor,
-        "DELETE FROM store.logs WHERE trace_id = '' AND if(time_ns > 0, time_ns, observed_ns) < $ns",
+        """DELETE FROM store.logs
+        WHERE trace_id = '' AND if(time_ns > 0, time_ns, observed_ns) < $ns""",
         ns=ns,
     )
     expired = [trace_id for (trace_id,) in rows(cursor, _EXPIRED, ns=ns)]

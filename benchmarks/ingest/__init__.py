@@ -1,0 +1,1 @@
+"""The parts of the collector's benchmark and of its workload."""
