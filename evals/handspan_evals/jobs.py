@@ -10,6 +10,7 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from handspan_collector.assembly import join_keys
@@ -46,10 +47,12 @@ def catch_up(
     on_progress: Callable[[int], None] | None = None,
     *,
     shard: Shard = _ALL,
+    everything_settled: bool = False,
 ) -> int:
     """Score all that is pending, without waiting for quiet; return how many traces that was.
 
-    `settings` become the store's own; with None it keeps those that it has.
+    `settings` become the store's own; with None it keeps those that it has. Pass
+    `everything_settled` when no more spans can come, not even for a trace that lacks its root.
     """
     settings = settings or stored_settings(store)
     scoring = store.scoring()
@@ -61,6 +64,8 @@ def catch_up(
         record_settings(store, settings)
     done = 0
     while due := store.pending(_TRACES_AT_ONCE, time.time_ns() - TIMEOUT_NS, shard):
+        if everything_settled:
+            due = [replace(trace, has_root=True) for trace in due]
         _score(store, settings, due, live=False)
         done += len(due)
         if on_progress:

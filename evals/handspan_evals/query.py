@@ -1,4 +1,4 @@
-"""The result of a user's SQL as plain Python values, the same from every store."""
+"""The result of a user's SQL, the same from every store."""
 
 from __future__ import annotations
 
@@ -8,21 +8,30 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from handspan_collector.store.interface import Store
 
 
 @dataclass(frozen=True)
 class QueryResult:
-    columns: list[str]  # distinct, so that a row can be an object
-    rows: list[tuple[Any, ...]]
+    table: pa.Table  # its column names are distinct, so that a row can be an object
     is_cut: bool
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.table.column_names)
+
+    @property
+    def rows(self) -> list[tuple[Any, ...]]:
+        columns = (map(_plain, column.to_pylist()) for column in self.table.columns)
+        return list(zip(*columns, strict=True))
 
 
 def run_query(store: Store, query: str, max_rows: int, seconds: float) -> QueryResult:
     table = store.sql(query, max_rows=max_rows + 1, seconds=seconds)
-    columns = [map(_plain, column.to_pylist()) for column in table.slice(0, max_rows).columns]
-    rows = list(zip(*columns, strict=True))
-    return QueryResult(_distinct(table.column_names), rows, table.num_rows > max_rows)
+    kept = table.slice(0, max_rows).rename_columns(_distinct(table.column_names))
+    return QueryResult(kept, table.num_rows > max_rows)
 
 
 def _plain(value: Any) -> Any:

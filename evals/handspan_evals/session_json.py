@@ -28,7 +28,7 @@ def session_json(scored: ScoredSession) -> dict[str, Any]:
         "answer": session.answer,
         "spans": len(session.spans),
         **_usage_json(session.usage),
-        "agents": [_agent_json(scored, run) for run in session.runs],
+        "agents": [agent_json(scored, run) for run in session.runs],
         "findings": [finding_json(finding) for finding in scored.findings],
         "gaps": [
             {"code": g.code, "message": g.message, "help": g.help, "span_ids": list(g.span_ids)}
@@ -68,7 +68,7 @@ def _usage_json(usage: Usage) -> dict[str, Any]:
     }
 
 
-def _agent_json(scored: ScoredSession, run: AgentRun) -> dict[str, Any]:
+def agent_json(scored: ScoredSession, run: AgentRun) -> dict[str, Any]:
     delegation = scored.session.delegation_by_child.get(run.id)
     scores = scored.scores.get(run.id, {})
     return {
