@@ -2,7 +2,12 @@
 
 from __future__ import annotations
 
-from handspan_collector.model.session import ModelCall
+from handspan_collector.model.session import AgentRun, ModelCall
+
+
+def turns(run: AgentRun) -> list[ModelCall]:
+    """The calls of the run's own conversation, without those that its tools made."""
+    return [call for call in run.model_calls if not call.is_aside]
 
 
 def window_tokens(call: ModelCall) -> int | None:

@@ -6,11 +6,11 @@ from handspan.tokens import estimate_tokens
 from handspan_collector.model.messages import Origin
 from handspan_collector.model.results import Economy
 from handspan_collector.model.session import AgentRun, Delegation, DelegationKind, Delivery
-from handspan_evals.rules.windows import definition_tokens, window_tokens
+from handspan_evals.rules.windows import definition_tokens, turns, window_tokens
 
 
 def economy_of(run: AgentRun, delegation: Delegation) -> Economy:
-    sizes = [window_tokens(call) for call in run.model_calls]
+    sizes = [window_tokens(call) for call in turns(run)]
     known = [size for size in sizes if size is not None]
     seen = _seen(known) if known and len(known) == len(sizes) else None
     handed_up = _handed_up(delegation)
@@ -18,7 +18,7 @@ def economy_of(run: AgentRun, delegation: Delegation) -> Economy:
     if seen and handed_up is not None:
         kept_out = max(0.0, 1 - (handed_up + _inherited(run)) / seen)
         compression = seen / handed_up if handed_up else None
-    definitions = sum(map(definition_tokens, run.model_calls))
+    definitions = sum(map(definition_tokens, turns(run)))
     return Economy(
         tokens_seen=seen,
         tokens_handed_up=handed_up,
@@ -44,6 +44,6 @@ def _handed_up(delegation: Delegation) -> int | None:
 
 def _inherited(run: AgentRun) -> float:
     """The parent holds these tokens already, so delegating did not keep them out."""
-    first = run.model_calls[0]
+    first = turns(run)[0]
     inherited = (m.tokens for m in first.window or () if m.origin is Origin.INHERITED)
     return sum(inherited) * first.token_scale

@@ -1,0 +1,125 @@
+"""What the structural rules all ask of a session: its spans, its trees, and the shim's refusals."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from handspan import conventions
+from handspan_collector.display import plain
+from handspan_collector.model.raw import Span, Value
+from handspan_collector.model.results import Evidence
+from handspan_collector.model.session import (
+    AgentRun,
+    Delegation,
+    DelegationKind,
+    LifecycleEvent,
+    Session,
+    ToolCall,
+)
+from handspan_evals.rules.context import Context
+
+# What harnesses call their delegation tool. Applications' own names show in the session itself.
+_DELEGATION_TOOLS = frozenset(
+    ("delegate", "delegate_task", "delegate_work_to_coworker", "spawn_agent", "spawn_subagent")
+)
+
+
+def attribute(context: Context, span_id: str, key: str) -> Value:
+    span = span_of(context, span_id)
+    return span.attributes.get(key) if span else None
+
+
+def span_of(context: Context, span_id: str) -> Span | None:
+    return context.shared(_spans).get(span_id)
+
+
+def _spans(context: Context) -> Mapping[str, Span]:
+    return {placed.span.span_id: placed.span for placed in context.session.spans}
+
+
+def starting_calls(context: Context) -> Mapping[str, ToolCall]:
+    """By run id, the tool call that started it."""
+    calls = (call for run in context.session.runs for call in run.tool_calls)
+    return {child_id: call for call in calls for child_id in call.child_ids}
+
+
+def delegation_tools(context: Context) -> frozenset[str]:
+    return _DELEGATION_TOOLS | {call.name for call in context.shared(starting_calls).values()}
+
+
+def is_work(context: Context, call: ToolCall) -> bool:
+    """False for a delegation, whether or not it started, and for the agent's own answer."""
+    if call.child_ids or call.is_final_answer or call.name in context.shared(delegation_tools):
+        return False
+    return attribute(context, call.span_id, conventions.DELEGATION_ID) is None
+
+
+def was_blocked(context: Context, call: ToolCall) -> bool:
+    """The agent asked, but the tool's body never ran."""
+    return call.is_pending or attribute(context, call.span_id, conventions.REFUSED) is not None
+
+
+def events_named(context: Context, name: str) -> Iterator[tuple[AgentRun, LifecycleEvent]]:
+    runs = context.session.run_by_id
+    for event in context.session.events:
+        if event.name == name and event.run_id in runs:
+            yield runs[event.run_id], event
+
+
+def lost_data(context: Context, *span_ids: str | None) -> bool:
+    """Whether the trace cut or dropped content of one of these spans."""
+    return not context.shared(_damaged_spans).isdisjoint(span_ids)
+
+
+def _damaged_spans(context: Context) -> frozenset[str]:
+    gaps = (gap for gap in context.session.gaps if gap.code == "dropped-data")
+    return frozenset(span_id for gap in gaps for span_id in gap.span_ids)
+
+
+def lost_spans(context: Context) -> bool:
+    """Whether whole spans are known to be missing, so that an absence proves nothing."""
+    session = context.session
+    if any(event.name == conventions.DROPPED for event in session.events):
+        return True
+    # One absent parent in a trace with no root is only the caller's span, sent elsewhere.
+    tops = {(p.span.trace_id, p.span.parent_id) for p in session.spans if p.parent_id is None}
+    return len(tops) > len({trace_id for trace_id, _ in tops})
+
+
+def is_transfer(session: Session, run: AgentRun) -> bool:
+    delegation = session.delegation_by_child.get(run.id)
+    return delegation is not None and delegation.kind is DelegationKind.TRANSFER
+
+
+def subtree(session: Session, run: AgentRun) -> list[AgentRun]:
+    runs = [run]
+    for member in runs:
+        runs += session.children_by_parent[member.id]
+    return runs
+
+
+def quote_call(call: ToolCall) -> Evidence:
+    return Evidence(call.span_id, call.arguments or call.name, call.name)
+
+
+def quote_handoff(run: AgentRun, delegation: Delegation, text: str | None = None) -> Evidence:
+    quote = text or delegation.produced or "(nothing)"
+    return Evidence(delegation.produced_span_id or run.id, quote, "handoff")
+
+
+def listing(items: Sequence[str], most: int = 4) -> str:
+    """As in `a, b and c`, or `a, b, c, d and 2 more`."""
+    shown = [plain(item, 80) for item in items[:most]]
+    last = f"{len(items) - most} more" if len(items) > most else shown.pop()
+    return f"{', '.join(shown)} and {last}" if shown else last
+
+
+def json_object(text: object) -> dict[str, Any]:
+    """The object that the text holds, else an empty one."""
+    try:
+        value = json.loads(str(text))
+    except (ValueError, RecursionError):
+        return {}
+    return value if isinstance(value, dict) else {}

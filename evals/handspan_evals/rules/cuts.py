@@ -1,0 +1,118 @@
+"""How much of a text survived its way up, whatever was wrapped around it."""
+
+from __future__ import annotations
+
+import html
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from handspan_evals.evidence.text import words
+
+_ESCAPE = re.compile(r"\\{1,8}(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|[nrt])")
+_NOT_A_LETTER = re.compile(r"[\W_]+")
+_LETTER = re.compile(r"[^\W_]")
+_MARKER = re.compile(
+    r"(?:…|\.\.\.)\W*$|[\[(<….]\s?[^\n\])>]{0,60}\b(?:truncat|omitted|elided|snip|trimmed|cut\b)",
+    re.I,
+)
+# What follows a cut: the end, a marker, a new line, or the close of an envelope.
+_AFTER_A_CUT = re.compile(r"""[^\w\n]{0,6}?(?:$|\n|…|\.\.\.|["'<\[(}])""")
+_REASONING = re.compile(r"(?:final answer|</think\w*>|</reasoning>|<answer>)\W*$", re.I)
+_FENCE_OR_TAG = re.compile(r"```\w*|</?\w+>|\b[A-Z_]{4,}\W*$")  # the last is a stop word
+
+_ENOUGH_TO_RECOGNISE = 12  # letters
+
+
+@dataclass(frozen=True)
+class Cut:
+    share: float  # of the letters and digits that arrived
+    lost: str
+    certain: bool  # cut off at a size, where an excerpt may have been chosen on purpose
+
+
+def holds(text: str, part: str) -> bool:
+    """Whether `text` has all of `part`, apart from spacing, punctuation and escapes."""
+    return part in text or _letters(_unescape(part)) in _letters(_unescape(text))
+
+
+def share_of_words(produced: str, received: str) -> float:
+    """In any order, so that JSON that was written out anew counts as whole."""
+    wanted = _bag(_unescape(produced))
+    return (wanted & _bag(_unescape(received))).total() / wanted.total() if wanted else 1.0
+
+
+def find_cut(produced: str, received: str) -> Cut | None:
+    """The part of `produced` that `received` lacks, if it is a verbatim piece and no rewording."""
+    produced, received = _unescape(produced), _unescape(received)
+    whole, got = _letters(produced), _letters(received)
+    head = _longest(len(whole), lambda size: whole[:size] in got)
+    if head < min(_ENOUGH_TO_RECOGNISE, len(got)):
+        head = 0
+    head_end = got.find(whole[:head]) + head if head else 0
+    tail = _longest(len(whole) - head, lambda size: whole[len(whole) - size :] in got[head_end:])
+    if tail < _ENOUGH_TO_RECOGNISE:
+        tail = 0
+    if not head and not tail:
+        return _excerpt(produced, whole, got)
+    start, end = _offset_after(produced, head), _offset_after(produced, len(whole) - tail)
+    lost = produced[start:end]
+    if not _is_lost(lost, produced, received):
+        return None
+    share = (head + tail) / len(whole)
+    marked = _MARKER.search(received) is not None and _MARKER.search(produced) is None
+    if head:
+        at_a_break = _AFTER_A_CUT.match(received, _offset_after(received, head_end))
+        return Cut(share, lost.strip(), True) if marked or at_a_break else None
+    if _REASONING.search(lost[-40:]) or not (marked or len(got) == tail):
+        return None
+    mid_word = produced[end : end + 1].isalnum()
+    return Cut(share, lost.strip(), True) if marked or mid_word else _excerpt(produced, whole, got)
+
+
+def _excerpt(produced: str, whole: str, got: str) -> Cut | None:
+    """A piece from the middle or the end, and less than half of the text."""
+    at = whole.find(got)
+    if at < 0 or len(got) < _ENOUGH_TO_RECOGNISE or len(got) > len(whole) / 2:
+        return None
+    before = produced[: _offset_after(produced, at)]
+    after = produced[_offset_after(produced, at + len(got)) :]
+    if _REASONING.search(before[-40:]):
+        return None
+    return Cut(len(got) / len(whole), max(before, after, key=len).strip(), certain=False)
+
+
+def _is_lost(passage: str, produced: str, received: str) -> bool:
+    """False where the passage is mere wrapping, or its words arrived in another order."""
+    passage_words = _bag(_FENCE_OR_TAG.sub(" ", passage)).total()
+    absent = (_bag(produced) - _bag(received)).total()
+    return passage_words > 0 and absent >= passage_words / 2
+
+
+def _longest(limit: int, fits: Callable[[int], bool]) -> int:
+    low, high = 0, limit
+    while low < high:
+        middle = (low + high + 1) // 2
+        low, high = (middle, high) if fits(middle) else (low, middle - 1)
+    return low
+
+
+def _offset_after(text: str, letters: int) -> int:
+    """Where the first `letters` letters and digits end."""
+    found = zip(range(letters), _LETTER.finditer(text), strict=False)
+    return max((match.end() for _, match in found), default=0)
+
+
+def _letters(text: str) -> str:
+    return _NOT_A_LETTER.sub("", text)
+
+
+def _bag(text: str) -> Counter[str]:
+    return Counter(words(text) + re.findall(r"\d+", text))
+
+
+def _unescape(text: str) -> str:
+    if "\\" in text:
+        text = _ESCAPE.sub(lambda m: chr(int(c, 16)) if (c := m[1] or m[2]) else "\n", text)
+    return html.unescape(text) if "&" in text else text
