@@ -174,7 +174,7 @@ class TraceBuilder:
         return result
 
     def _value(self, value):
-        """Attributes as the decoder gives them: JSON as text, arrays of objects split and shared."""
+        """As the decoder gives it: JSON as text, and arrays of objects split and shared."""
         if isinstance(value, list) and value and all(isinstance(item, dict) for item in value):
             texts = (json.dumps(item, ensure_ascii=False) for item in value)
             return JsonArray(tuple(self._texts.setdefault(t, t) for t in texts), ", ")

@@ -40,6 +40,7 @@ class ModelCall:
     error: str | None = None
     window_limit: int | None = None  # the model's own
     token_scale: float = 1.0  # reported input ÷ the window's estimated tokens
+    is_aside: bool = False  # made by a tool of the run, so no turn of the run's conversation
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -57,6 +58,7 @@ class ToolCall:
     error: str | None = None
     child_ids: tuple[str, ...] = ()  # the runs that it started or passed control to
     is_final_answer: bool = False  # it carries the agent's own answer, so it is no evidence
+    is_pending: bool = False  # the model asked for it, and nothing shows that it ran
 
 
 class RunStatus(StrEnum):
@@ -74,7 +76,7 @@ class RunStatus(StrEnum):
 class AgentRun:
     """One invocation of an agent. Its calls and usage are its own, without its subagents'."""
 
-    id: str  # the id of the span that stands for it
+    id: str  # of the span that stands for it: its own, even if that never arrived, or its tool's
     trace_id: str
     name: str
     path: str  # names from the root down, such as `lead/researcher`
@@ -125,10 +127,11 @@ class Delegation:
     context: ContextMode | None = None  # as observed in the child's first window
     produced: str | None = None  # out of any envelope
     produced_span_id: str | None = None
-    received: str | None = None  # as the parent got it
+    received: str | None = None  # as the parent got it; if undelivered, what came in its place
     received_span_id: str | None = None
     delivery: Delivery = Delivery.UNKNOWN
     reported_status: str | None = None  # what the parent was told, such as `completed`
+    is_capped: bool = False  # the handoff was cut at a token limit as it was made
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

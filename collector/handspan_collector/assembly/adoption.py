@@ -1,0 +1,107 @@
+"""Put under its real parent what a framework recorded elsewhere: beside it, or in another trace."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+
+from handspan_collector.assembly.texts import bare_name, holds, task_of, transfer_target
+from handspan_collector.assembly.tree import Tree
+from handspan_collector.dialects.base import Reading
+from handspan_collector.model.session import DelegationKind, SpanRole
+
+_SLACK_NS = 10_000_000
+_MAX_OPEN_TOOLS = 200
+
+
+def follow_links(tree: Tree) -> None:
+    """A link names the parent of a trace's root, or the tool that started an agent."""
+    for reading in tree.order:
+        for link in reading.span.links:
+            other = tree.by_key.get((link.trace_id, link.span_id))
+            if other is None or other is reading:
+                continue
+            if reading.role is SpanRole.TOOL:
+                if other.parent is None and other.span.start_ns >= reading.span.start_ns:
+                    tree.move(other, reading)
+            elif _is_started_by(reading, other) and tree.move(reading, other):
+                break
+
+
+def _is_started_by(reading: Reading, other: Reading) -> bool:
+    if other.role is SpanRole.TOOL:
+        return reading.parent is None or (reading.role is SpanRole.AGENT and reading.tool is None)
+    if reading.parent is not None or (other.role is not SpanRole.AGENT and other.owner is None):
+        return False
+    agent = reading if reading.role is SpanRole.AGENT else next(reading.below(), None)
+    linked = other if other.role is SpanRole.AGENT else other.owner
+    # A link to an earlier run of the same agent only says which turn came before.
+    return agent is not None and linked is not None and agent.name != linked.name
+
+
+def adopt_tools(tree: Tree) -> bool:
+    """A tool that ran outside the agent that asked for it, as in a graph's shared tool node."""
+    calls = tree.having(SpanRole.MODEL)
+    callers = {call.owner for call in calls} - {None}
+    strays = [tool for tool in tree.having(SpanRole.TOOL) if tool.owner not in callers]
+    if not strays or not callers:
+        return False
+    asked: defaultdict[str, list[Reading]] = defaultdict(list)
+    for call in calls:
+        for request in call.reply.requests if call.reply and call.owner else ():
+            asked[request.call_id or ""].append(call)
+            asked[bare_name(request.name)].append(call)
+    for tool in strays:
+        by_id = asked.get(tool.call_id or "\0")
+        earlier = [
+            call
+            for call in by_id or asked.get(bare_name(tool.name), ())
+            if call.span.start_ns <= tool.span.start_ns
+            and call.owner
+            and (by_id or call.owner.owner is tool.owner)
+        ]
+        if earlier and (owner := max(earlier, key=lambda call: call.span.start_ns).owner):
+            tree.move(tool, owner)
+    return True
+
+
+def adopt_agents(tree: Tree) -> bool:
+    """An agent that ran beside the tool that started it: within its time, and on its words."""
+    agents = [
+        agent
+        for agent in tree.having(SpanRole.AGENT)
+        if agent.tool is None and agent.kind is not DelegationKind.STATE
+    ]
+    if len(agents) < 2:
+        return False
+    tools = [
+        tool
+        for tool in tree.having(SpanRole.TOOL)
+        if not tool.transfers_to and next(tool.below(), None) is None
+    ]
+    tools.sort(key=lambda tool: -tool.span.start_ns)
+    open_tools: list[Reading] = []
+    moved = False
+    for agent in sorted(agents, key=lambda agent: agent.span.start_ns):
+        start, end = agent.span.start_ns, agent.span.end_ns
+        while tools and tools[-1].span.start_ns <= start + _SLACK_NS:
+            open_tools.append(tools.pop())
+        open_tools = [tool for tool in open_tools if tool.span.end_ns >= start][-_MAX_OPEN_TOOLS:]
+        around = [
+            t for t in open_tools if end <= t.span.end_ns + _SLACK_NS and t.owner is not agent
+        ]
+        fits = {tool: _fit(agent, tool, len(around)) for tool in around}
+        best = max(fits, key=lambda tool: (fits[tool], not tool.children), default=None)
+        if best is not None and fits[best] > 0:
+            moved = tree.move(agent, best) or moved
+    return moved
+
+
+def _fit(agent: Reading, tool: Reading, rivals: int) -> int:
+    task, name = task_of(agent), bare_name(agent.name)
+    if transfer_target(tool.name or "", tool.input) and not tool.output:
+        return 0
+    fit = 4 * bool(task and tool.input and holds(tool.input, task))
+    fit += 2 * bool(agent.output and tool.output and holds(tool.output, agent.output))
+    fit += 2 * bool(len(name) > 2 and name in bare_name(f"{tool.name} {tool.input}"))
+    is_blind = tool.input is None and tool.output is None
+    return fit or int(is_blind and rivals == 1 and tool.owner is agent.owner)

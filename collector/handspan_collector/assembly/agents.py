@@ -1,0 +1,127 @@
+"""Decide which spans are agent runs: some marked ones are not, and some runs have no span."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from handspan import conventions as names
+from handspan_collector.assembly.duplicates import absorb
+from handspan_collector.assembly.texts import bare_name
+from handspan_collector.assembly.tree import Tree
+from handspan_collector.dialects import shim
+from handspan_collector.dialects.base import Reading
+from handspan_collector.dialects.values import label, mapping
+from handspan_collector.model.raw import Span
+from handspan_collector.model.session import RunStatus, SpanRole
+
+_AGENT_ARGUMENTS = ("subagent_type", "agent", "agent_name", "coworker", "member_id")
+
+
+def drop_wrappers(tree: Tree) -> None:
+    """Keep one agent span for each run. Inner spans go first, so wrappers of wrappers go too."""
+    for reading in reversed(tree.order):
+        if reading.role is not SpanRole.AGENT:
+            continue
+        below = list(reading.below())
+        only_agents = all(inner.role is SpanRole.AGENT for inner in below)
+        if len(below) == 1 and only_agents and _is_same_run(reading, below[0]):
+            absorb(reading, below[0])
+        elif only_agents and _is_hollow(reading, below):
+            reading.role = SpanRole.PLUMBING
+
+
+def _is_same_run(outer: Reading, inner: Reading) -> bool:
+    if shim.is_own(outer.span):  # it was put around a framework's agent to give it a policy
+        is_lead = outer.above() is None and inner.output != outer.output and outer.output
+        return not shim.is_own(inner.span) and not is_lead
+    if outer.name is None:
+        return False
+    return inner.name is None or bare_name(outer.name) == bare_name(inner.name)
+
+
+def _is_hollow(agent: Reading, below: list[Reading]) -> bool:
+    """A workflow, a hook, or the empty twin of the span that holds the work."""
+    above = agent.above()
+    if below:
+        return agent.name is None
+    if agent.output is not None and agent.name is not None:
+        return False
+    if agent.name is None:
+        return above is not None and above.role is SpanRole.AGENT
+    siblings = agent.parent.children if agent.parent else ()
+    return agent.input is None and any(
+        other.role is SpanRole.AGENT
+        and other.name == agent.name
+        and other.children
+        and other.span.start_ns <= agent.span.end_ns
+        and agent.span.start_ns <= other.span.end_ns
+        for other in siblings
+    )
+
+
+def infer_agents(tree: Tree, *, settled: bool) -> None:
+    for tool in tree.having(SpanRole.TOOL):
+        if tool.children or tool.runs_agent:
+            _infer_under_tool(tree, tool)
+    _infer_lost(tree, settled)
+    tree.refresh()
+    _infer_unmarked(tree)
+
+
+def _infer_under_tool(tree: Tree, tool: Reading) -> None:
+    """A tool that calls a model is an agent if that model asks for tools in its turn."""
+    below = list(tool.below(through=SpanRole.MODEL))
+    calls = [reading for reading in below if reading.role is SpanRole.MODEL]
+    uses_tools = any(reading.role is SpanRole.TOOL for reading in below)
+    if not calls and any(reading.role is SpanRole.AGENT for reading in below):
+        return
+    asks = any(call.reply and call.reply.requests for call in calls[:-1])
+    if tool.runs_agent or (calls and (uses_tools or asks)):
+        arguments = mapping(tool.input)
+        named = (label(arguments.get(key)) for key in _AGENT_ARGUMENTS)
+        hinted = _agent_name(calls)
+        hinted = None if tool.owner and hinted == tool.owner.name else hinted
+        name = tool.runs_agent or hinted or next(filter(None, named), tool.name)
+        agent = Reading(tool.span, role=SpanRole.AGENT, name=name, dialects=tool.dialects)
+        agent.failed, agent.error = tool.failed, tool.error
+        tree.insert(agent, tool, tool.children)
+
+
+def _infer_lost(tree: Tree, settled: bool) -> None:
+    """Calls whose parent never arrived still make a run, if they name their agent."""
+    lost: defaultdict[tuple[str, str], list[Reading]] = defaultdict(list)
+    for orphan in tree.orphans:
+        if orphan.parent is None and orphan.role is not SpanRole.AGENT:
+            work = orphan.below() if orphan.role is SpanRole.PLUMBING else [orphan]
+            if name := _agent_name(r for r in work if r.role is not SpanRole.AGENT):
+                parent_id = orphan.span.parent_id if orphan.role is not SpanRole.PLUMBING else None
+                lost[name, parent_id or ""].append(orphan)
+    taken = set()
+    for (name, _), orphans in lost.items():
+        first = orphans[0].span
+        if first.parent_id is None or first.parent_id in taken:
+            continue
+        taken.add(first.parent_id)
+        end_ns = max(orphan.span.end_ns for orphan in orphans)
+        span = Span(first.trace_id, first.parent_id, None, name, first.start_ns, end_ns)
+        agent = Reading(span, role=SpanRole.AGENT, name=name)
+        agent.status = RunStatus.UNKNOWN if settled else RunStatus.RUNNING
+        agent.status_reason = "its span has not arrived"
+        tree.insert(agent, None, orphans)
+
+
+def _infer_unmarked(tree: Tree) -> None:
+    """A plain span over both model calls and tool calls is a hand-written agent loop."""
+    for top in [r for r in tree.order if r.parent is None and r.role is SpanRole.PLUMBING]:
+        below = list(top.below(through=SpanRole.MODEL))
+        roles = {reading.role for reading in below}
+        if SpanRole.MODEL in roles and SpanRole.TOOL in roles:
+            calls = (reading for reading in below if reading.role is SpanRole.MODEL)
+            top.role, top.name = SpanRole.AGENT, _agent_name(calls) or top.span.name
+        elif SpanRole.MODEL in roles and names.POLICY in top.span.attributes:
+            top.role = SpanRole.AGENT
+
+
+def _agent_name(calls: Iterable[Reading]) -> str | None:
+    return next((call.agent_name for call in calls if call.agent_name), None)
