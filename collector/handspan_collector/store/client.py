@@ -14,8 +14,11 @@ import msgspec
 
 from handspan_collector.display import plain
 from handspan_collector.errors import HandspanError, NotFoundError, StoreUnavailableError
+from handspan_collector.model.raw import Batch
 from handspan_collector.store import rpc
+from handspan_collector.store.interface import Written
 
+_LARGEST_WRITE = 60 * 2**20  # a server takes 64 MiB at once
 _CONNECT_SECONDS = 10
 _REPLY_SECONDS = 120
 _REWRITES = ("compact", "backup", "expire", "delete")  # these take as long as the store is large
@@ -32,7 +35,12 @@ class Server:
     certificate: str | None = None  # a file with the one certificate to trust, under any name
 
     def call(self, operation: str, arguments: Mapping[str, Any]) -> Any:
-        status, body = self._post(operation, arguments)
+        request, media_type = rpc.encode_request(operation, arguments)
+        if operation == "write" and len(request) > _LARGEST_WRITE:
+            parts = [self.call("write", {"batch": half}) for half in _halves(arguments["batch"])]
+            return Written(sum(part.spans for part in parts), sum(part.logs for part in parts))
+        patience = None if operation in _REWRITES else _REPLY_SECONDS + arguments.get("seconds", 0)
+        status, body = self._post(operation, request, media_type, patience)
         if status != 200:
             raise self._error(status, body)
         try:
@@ -40,13 +48,13 @@ class Server:
         except (msgspec.DecodeError, ValueError, OSError):
             raise HandspanError(f"{self.url} did not answer as a Handspan server does") from None
 
-    def _post(self, operation: str, arguments: Mapping[str, Any]) -> tuple[int, bytes]:
-        body, media_type = rpc.encode_request(operation, arguments)
+    def _post(
+        self, operation: str, body: bytes, media_type: str, patience: float | None
+    ) -> tuple[int, bytes]:
         headers = {"Content-Type": media_type}
         if self.token:
             headers["Authorization"] = f"Bearer {self.token}"
         path = f"{urlsplit(self.url).path.rstrip('/')}/api/v1/{operation}"
-        patience = None if operation in _REWRITES else _REPLY_SECONDS + arguments.get("seconds", 0)
         try:
             with closing(self._connection()) as connection:
                 connection.connect()
@@ -91,3 +99,13 @@ class Server:
             return StoreUnavailableError(text)
         kind = StoreUnavailableError if status in (429, 502, 504) else HandspanError
         return kind(f"{self.url} answered {status}: {text}")
+
+
+def _halves(batch: Batch) -> tuple[Batch, Batch]:
+    if len(batch.spans) + len(batch.logs) < 2:
+        raise HandspanError(f"One record is larger than a server takes, {_LARGEST_WRITE >> 20} MiB")
+    spans, logs = (len(batch.spans) + 1) // 2, len(batch.logs) // 2
+    return (
+        Batch(batch.spans[:spans], batch.logs[:logs]),
+        Batch(batch.spans[spans:], batch.logs[logs:], batch.conflicts),
+    )

@@ -38,6 +38,9 @@ class Connection:
     def read(self, trace_ids: Collection[str]) -> Batch:
         return cast(Batch, self._call("read", trace_ids=list(trace_ids)))
 
+    def trace_ids(self) -> list[str]:
+        return cast(list[str], self._call("trace_ids"))
+
     def count_rejected(self, reason: str, count: int) -> None:
         self._call("count_rejected", reason=reason, count=count)
 
@@ -94,6 +97,9 @@ class Connection:
 
     def backup(self, path: str) -> None:
         self._call("backup", path=str(Path(path).absolute()))
+
+    def is_served(self) -> bool:
+        return cast(bool, self._call("is_served"))
 
     def status(self) -> StoreStatus:
         return cast(StoreStatus, self._call("status"))

@@ -84,6 +84,9 @@ class Store(Protocol):
     def read(self, trace_ids: Collection[str]) -> Batch:
         """Every record of these traces, once, equal to what was written, in order of arrival."""
 
+    def trace_ids(self) -> list[str]:
+        """Every trace that has a record, in order of first arrival; and last "", if it has any."""
+
     def count_rejected(self, reason: str, count: int) -> None:
         """Remember that records were refused, so that `status` can show it."""
 
@@ -169,6 +172,9 @@ class Store(Protocol):
 
     def backup(self, path: str) -> None:
         """Write a consistent copy that opens as a store. An existing file is not replaced."""
+
+    def is_served(self) -> bool:
+        """Whether a server answers for the store. If none does, nobody else is scoring it."""
 
     def status(self) -> StoreStatus: ...
 

@@ -49,6 +49,7 @@ class _Operation:
 OPERATIONS = {
     "write": _Operation(Written, {}),
     "read": _Operation(Batch, {"trace_ids": list[str]}),
+    "trace_ids": _Operation(list[str], {}),
     "count_rejected": _Operation(None, {"reason": str, "count": _Count}),
     "pending": _Operation(
         list[PendingTrace], {"limit": _Count, "stale_before_ns": int, "shard": Shard}
@@ -71,6 +72,7 @@ OPERATIONS = {
     "expire": _Operation(int, {"before": datetime}),
     "compact": _Operation(None, {}),
     "backup": _Operation(None, {"path": str}),
+    "is_served": _Operation(bool, {}),
     "status": _Operation(StoreStatus, {}),
 }
 
@@ -84,6 +86,8 @@ def answer(store: Store, operation: str, body: bytes) -> bytes:
     if operation == "write":
         return _to_json(store.write(streams.decode_batch(body)))
     arguments = _decode_arguments(operation, body)
+    if operation == "is_served":
+        return _to_json(True)
     if operation == "read":
         return streams.encode_tables(*_read_packed(store, **arguments))
     result = getattr(store, operation)(**arguments)

@@ -46,6 +46,12 @@ class DuckDBStore:
         with self._database.reading() as cursor:
             return records.read_packed(cursor, trace_ids)
 
+    def trace_ids(self) -> list[str]:
+        with self._database.reading() as cursor:
+            traces = rows(cursor, "SELECT trace_id FROM store.traces ORDER BY first_batch, 1")
+            traces += rows(cursor, "SELECT trace_id FROM store.logs WHERE trace_id = '' LIMIT 1")
+        return [trace_id for (trace_id,) in traces]
+
     def count_rejected(self, reason: str, count: int) -> None:
         with self._database.writing() as cursor:
             rows(
@@ -139,6 +145,9 @@ class DuckDBStore:
 
     def backup(self, path: str) -> None:
         self._database.backup(Path(path).absolute())
+
+    def is_served(self) -> bool:
+        return False
 
     def status(self) -> StoreStatus:
         with self._database.reading() as cursor:
