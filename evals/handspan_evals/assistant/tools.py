@@ -161,7 +161,7 @@ class Tools:
         offset: Offset = 0,
         limit: Limit = 20,
     ) -> Reply:
-        """Follow a number, id or phrase: where it first appeared, who held it, where it was lost."""
+        """Follow a number, id or phrase: where it appeared, who held it, where it was lost."""
         model = self._open(session).session
         trail = SessionEvidence(model).follow(text)
         steps = [*((s, False) for s in trail.sightings), *((s, True) for s in trail.losses)]
