@@ -19,7 +19,8 @@ _START = (
 )
 _END = r"(?![A-Za-z0-9])"
 _HAS_DIGIT = r"(?=[\w+/=.~-]{0,64}\d)"
-_ASSIGN = r"""\\*+["']?\s{0,4}[:=]\s{0,4}\\*+["']?"""
+_QUOTE = r"""\\*+(?:["']|u0022)?"""
+_ASSIGN = rf"{_QUOTE}\s{{0,4}}[:=]\s{{0,4}}{_QUOTE}"
 
 # Name, prefix, and the rest. Each holds 20 token characters in a row, which `_may_hold` seeks.
 _TOKENS = (
@@ -35,14 +36,14 @@ _TOKENS = (
     ("google-secret", r"GOCSPX-", r"[\w-]{20,}"),
     ("slack-token", r"x(?:ox[abeprs]|app)-", r"\d[A-Za-z0-9-]{16,}"),
     ("slack-webhook", r"hooks\.slack\.com/services/", r"[A-Za-z0-9/]{24,}"),
-    ("stripe-key", r"[sr]k_(?:live|test)_", r"[A-Za-z0-9]{16,}"),
+    ("stripe-key", r"sk_(?:live|test)_|rk_(?:live|test)_", r"[A-Za-z0-9]{16,}"),
     ("webhook-secret", r"whsec_", r"[A-Za-z0-9+/]{24,}=*"),
     ("huggingface-token", r"hf_", r"[A-Za-z0-9]{30,}"),
     ("npm-token", r"npm_", r"[A-Za-z0-9]{36,}"),
     ("pypi-token", r"pypi-AgE", r"[\w-]{40,}"),
     ("sendgrid-key", r"SG\.", r"[\w-]{20,24}\.[\w-]{40,}"),
     ("groq-key", r"gsk_", r"[A-Za-z0-9]{40,}"),
-    ("api-key", r"(?:xai|pplx|tvly|tvly-dev|tvly-prod)-|r8_", r"[A-Za-z0-9]{30,}"),
+    ("api-key", r"xai-|pplx-|tvly-(?:dev-|prod-)?|r8_", r"[A-Za-z0-9]{30,}"),
     ("langsmith-key", r"lsv2_(?:pt|sk)_", r"\w{30,}"),
     ("databricks-token", r"dapi", r"[0-9a-f]{32,}"),
     ("digitalocean-token", r"do[opr]_v1_", r"[0-9a-f]{60,}"),
@@ -62,7 +63,7 @@ _IN_CONTEXT = (
     ("password", r"://[^\s:/@\"'\\\[]{0,128}:", r"(?![$<{%*\[])[^\s/\"\\\[]{1,128}(?=@[\w\[])"),
     (
         "password",
-        r"""(?:[Pp]assword|PASSWORD)=\\*+["']?""",
+        rf"(?:[Pp]assword|PASSWORD)={_QUOTE}",
         r"(?=[\w!#%*+/@^~-]{0,64}\d)[\w!#%*+/@^~-]{6,}+(?![(.\[])",
     ),
 )
@@ -80,12 +81,14 @@ _PEM = (
 )
 _ESCAPE_OR_PEM_LINE = r"\\+u[0-9A-Fa-f]{4}|\\+.|([A-Za-z0-9+/=]{16,})"
 
+_SHORTEST = 20
+_LONGEST_CONTEXT = 24  # from a hint such as "key" to the secret
 _TOKEN_CHARACTERS = string.ascii_letters + string.digits + "_-+/.~"
-_MASK = bytes(ord("x" if chr(byte) in _TOKEN_CHARACTERS else " ") for byte in range(256))
-_RUN = b"x" * 20
-_CONTEXT_HINT = "earer|EARER|Basic|oken|OKEN|Key|key|KEY|ecret|ECRET|assw|ASSW"
+_MASK = bytes(ord("x" if chr(byte) in _TOKEN_CHARACTERS + "\\" else " ") for byte in range(256))
+_RUN_END = b"x" * _SHORTEST + b" "  # `find` skips further when the last byte is the rare one
+# Every alternative starts with a literal, which lets `re` skip ahead.
+_CONTEXT_HINT = r"earer|EARER|Basic|oken|OKEN|Key|key|KEY|ecret|ECRET|assw|ASSW|\\/|\\u00[2-7]"
 _HINT = re.compile("|".join([_CONTEXT_HINT, *(prefix for _, prefix, _ in _TOKENS)]).encode())
-_NEEDLESS_ESCAPE = re.compile(r"\\(?:/|u00[2-7][0-9A-Fa-f])")
 _SENSITIVE_KEY = re.compile(rf"(?:{_KEY_NAME}|(?i:authorization|cookie))$")
 
 
@@ -100,11 +103,9 @@ def tag(name: str, secret: str, *, guessable: bool = False) -> str:
 
 def redact(text: str) -> str:
     """Replace each secret with its tag. Redacting again changes nothing."""
-    if len(text) < 8:
+    if len(text) < 8 or not _may_hold(text):
         return text
-    plain = _unescape(text) if "\\" in text and _NEEDLESS_ESCAPE.search(text) else text
-    if not _may_hold(plain):
-        return text
+    plain = _unescape(text) if "\\" in text else text
     cleaned = _replace_shapes(plain)
     # A tag can bring to light the start of a secret that was glued to the one before it.
     return text if cleaned == plain else redact(cleaned)
@@ -120,7 +121,7 @@ def redact_credential(text: str) -> str:
     cleaned = redact(text)
     if not text or TAG.search(cleaned):
         return cleaned
-    if len(text) < len(_RUN):
+    if len(text) < _SHORTEST:
         return tag("password", text, guessable=True)
     return tag("credential", text)
 
@@ -130,22 +131,19 @@ def _may_hold(text: str) -> bool:
 
     Single characters are sought first, since that search is the fastest by far.
     """
-    if "@" in text and "://" in text:
+    if "@" in text and ("://" in text or "\\/" in text):
         return True
     if "=" in text and ("assword=" in text or "ASSWORD=" in text):
         return True
     if "V" in text and "PRIVATE KEY" in text:
         return True
     data = text.encode(errors="replace")
-    mask = data.translate(_MASK)
-    start = mask.find(_RUN)
-    while start >= 0:
-        end = mask.find(b" ", start)
-        if end < 0:
-            end = len(mask)
-        if _HINT.search(data, max(start - 24, 0), end):
+    mask = data.translate(_MASK) + b" "
+    end = 0
+    while (found := mask.find(_RUN_END, end)) >= 0:
+        start, end = mask.rfind(b" ", 0, found), found + _SHORTEST
+        if _HINT.search(data, max(start - _LONGEST_CONTEXT, 0), end):
             return True
-        start = mask.find(_RUN, end)
     return False
 
 

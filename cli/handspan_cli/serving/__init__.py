@@ -1,4 +1,4 @@
-"""`handspan serve`: the collector in this process, scoring in a second, the dashboard in a third."""
+"""`handspan serve`: the collector here, and a process each for scoring and the dashboard."""
 
 from handspan_cli.serving.supervisor import serve
 

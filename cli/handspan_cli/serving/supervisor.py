@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import re
 import socket
 import sys
@@ -17,6 +16,7 @@ from urllib.parse import urlsplit
 from handspan_cli.output import warn
 from handspan_cli.processes import Child, until_signalled
 from handspan_cli.serving.logs import log_to_stderr
+from handspan_cli.serving.memory import tune_for_ingest
 from handspan_collector.errors import HandspanError
 from handspan_collector.server import ports
 from handspan_collector.server.access import Access, is_loopback
@@ -43,7 +43,7 @@ def serve(
     `on_ready` gets the dashboard's address, once every part answers.
     """
     access = access or Access()
-    db = str(db) if "://" in str(db) else str(Path(db).absolute())
+    db = str(db) if "://" in str(db) else str(Path(db).expanduser().absolute())
     with until_signalled(), ExitStack() as stack:
         from handspan_collector.otlp.redaction import Redactor
         from handspan_collector.server.collector import collecting
@@ -60,7 +60,7 @@ def serve(
                 retention_days=settings.retention.days,
             )
         )
-        _spare_the_garbage_collector()
+        tune_for_ingest()
         _say("Store", _without_credentials(db))
         _say("Settings", settings.path)
         _say("OTLP/HTTP", receiver.url)
@@ -96,12 +96,6 @@ def _check_ports(host: str, wanted: Mapping[str, int | None]) -> None:
         for flag, port in wanted.items():
             if port is not None:
                 stack.enter_context(ports.listen(host, port, flag))
-
-
-def _spare_the_garbage_collector() -> None:
-    """Ingest makes many objects and no cycles, so frequent collections find nothing."""
-    gc.freeze()
-    gc.set_threshold(50_000)
 
 
 def _without_credentials(db: str) -> str:

@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from handspan_collector.otlp.streams import Warn, read_bytes, read_text
 
@@ -77,7 +77,6 @@ class _Window:
             raise _DamagedError(self.line, "not a JSON object; left out")
         while True:
             try:
-                value: dict[str, Any]
                 value, end = _decode(self._text, self._at)
             except json.JSONDecodeError as error:
                 ran_out = error.pos > len(self._text) - 12 or error.msg.startswith("Unterminated")
@@ -91,7 +90,7 @@ class _Window:
                 raise _DamagedError(self.line, cause) from None
             else:
                 self._move_to(end)
-                return value
+                return cast(dict[str, Any], value)
 
     def _damage(self, error: json.JSONDecodeError) -> _DamagedError:
         lines_on = self._text.count("\n", self._at, error.pos)

@@ -50,10 +50,10 @@ class Memo(dict[K, V]):
         self._room = self.BUDGET
 
     def __missing__(self, key: K) -> V:
-        self._room -= len(key) + self.ENTRY_OVERHEAD
+        self._room -= (size := len(key) + self.ENTRY_OVERHEAD)
         if self._room < 0:
             self.clear()
-            self._room = self.BUDGET
+            self._room = self.BUDGET - size
         value = self[key] = self._compute(key)
         return value
 
@@ -125,7 +125,8 @@ class Redactor:
     def batch(self, batch: Batch) -> Batch:
         """Redact records that did not come through the decoders, which do so as they go."""
         text, attributes = self.text, self.attributes
-        distinct = {id(record.source): record.source for record in (*batch.spans, *batch.logs)}
+        used = [span.source for span in batch.spans] + [log.source for log in batch.logs]
+        distinct = {id(source): source for source in used}
         sources = {key: self.source(source) for key, source in distinct.items()}
         spans = [
             replace(

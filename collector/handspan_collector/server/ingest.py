@@ -14,8 +14,14 @@ from queue import SimpleQueue
 from typing import TypeAlias
 
 from google.protobuf.message import Message
-from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import ExportLogsServiceResponse
-from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceResponse
+from opentelemetry.proto.collector.logs.v1.logs_service_pb2 import (
+    ExportLogsPartialSuccess,
+    ExportLogsServiceResponse,
+)
+from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import (
+    ExportTracePartialSuccess,
+    ExportTraceServiceResponse,
+)
 
 from handspan_collector.errors import HandspanError
 from handspan_collector.model.raw import Batch
@@ -25,6 +31,7 @@ from handspan_collector.otlp.records import Decoded, MalformedError, Signal
 from handspan_collector.otlp.redaction import Redactor
 from handspan_collector.server.budget import Budget
 from handspan_collector.server.compression import decompress
+from handspan_collector.server.parts import check_parts
 from handspan_collector.server.refusals import RefusedError, try_again
 
 Sink: TypeAlias = Callable[[Batch], object]
@@ -111,6 +118,7 @@ class Ingest:
         self._commit(waiting)
 
     def _decode(self, export: Export, body: bytes) -> Decoded:
+        check_parts(body, export.signal, is_json=export.is_json)
         return (self._json if export.is_json else self._protobuf).decode(body, export.signal)
 
     def _commit(self, waiting: list[tuple[Export, _Reply, Decoded]]) -> None:
@@ -166,9 +174,7 @@ def _response(signal: Signal, decoded: Decoded) -> Message:
         return ExportTraceServiceResponse()  # every signal's empty response is the same
     causes = decoded.describe_rejected()
     if signal == "logs":
-        return ExportLogsServiceResponse(
-            partial_success={"rejected_log_records": count, "error_message": causes}
-        )
-    return ExportTraceServiceResponse(
-        partial_success={"rejected_spans": count, "error_message": causes}
-    )
+        logs = ExportLogsPartialSuccess(rejected_log_records=count, error_message=causes)
+        return ExportLogsServiceResponse(partial_success=logs)
+    spans = ExportTracePartialSuccess(rejected_spans=count, error_message=causes)
+    return ExportTraceServiceResponse(partial_success=spans)

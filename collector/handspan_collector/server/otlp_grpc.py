@@ -19,6 +19,7 @@ from handspan_collector.server.refusals import (
     READ_SECONDS,
     RETRY_SECONDS,
     RefusedError,
+    too_large,
     too_slow,
 )
 
@@ -75,9 +76,9 @@ def _service(ingest: Ingest, access: Access, signal: Signal) -> grpc.GenericRpcH
         return reply.SerializeToString()
 
     # On the wire a unary call is a stream of one. As a stream, it is checked before it is read.
-    methods = {"Export": grpc.stream_unary_rpc_method_handler(export)}
+    method: grpc.RpcMethodHandler[bytes, bytes] = grpc.stream_unary_rpc_method_handler(export)
     name = f"opentelemetry.proto.collector.{_SERVICES[signal]}"
-    return grpc.method_handlers_generic_handler(name, methods)
+    return grpc.method_handlers_generic_handler(name, {"Export": method})
 
 
 async def _read(messages: AsyncIterator[bytes]) -> bytes:
@@ -87,7 +88,9 @@ async def _read(messages: AsyncIterator[bytes]) -> bytes:
     except TimeoutError:
         raise too_slow() from None
     except StopAsyncIteration:
-        raise RefusedError(HTTPStatus.BAD_REQUEST, "no whole message arrived") from None
+        # gRPC has answered already, and does not say why.
+        cause = f"the sender hung up, or else: {too_large()}"
+        raise RefusedError(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, cause) from None
 
 
 def _details(refusal: RefusedError) -> tuple[tuple[str, bytes], ...]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from http import HTTPStatus
-from typing import Any, cast
+from typing import cast
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
@@ -21,7 +21,7 @@ from handspan_collector.store import rpc
 from handspan_collector.store.interface import Store, Written
 
 
-class _Redacting:
+class _RedactingWriter:
     """An import follows this server's redaction settings as well as its sender's."""
 
     def __init__(self, store: Store, redactor: Redactor) -> None:
@@ -30,21 +30,19 @@ class _Redacting:
     def write(self, batch: Batch) -> Written:
         return self._store.write(self._redactor.batch(batch))
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._store, name)
-
 
 def route(store: Store, redactor: Redactor, access: Access, budget: Budget) -> Route:
-    guarded = cast(Store, _Redacting(store, redactor))
+    writer = cast(Store, _RedactingWriter(store, redactor))
 
     async def answer(request: Request) -> Response:
         access.check_origin(request.headers)
         access.check_token(request.headers.get("authorization"), reads=True)
         operation = request.path_params["operation"]
+        target = writer if operation == "write" else store
         with budget.lease() as hold:
             body = await read_body(request, hold)
             try:
-                reply = await run_in_threadpool(rpc.answer, guarded, operation, body)
+                reply = await run_in_threadpool(rpc.answer, target, operation, body)
             except HandspanError as error:
                 status = rpc.status_of(error)
                 return PlainTextResponse(str(error), status, headers_for(status))

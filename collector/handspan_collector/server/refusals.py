@@ -7,6 +7,7 @@ from http import HTTPStatus
 MAX_REQUEST_BYTES = 64 * 2**20
 READ_SECONDS = 60.0
 RETRY_SECONDS = 1  # senders drop a batch that they cannot retry within about ten seconds
+SEND_LESS = "send smaller batches (OTEL_BSP_MAX_EXPORT_BATCH_SIZE)"
 
 
 class RefusedError(Exception):
@@ -18,8 +19,7 @@ class RefusedError(Exception):
 def too_large() -> RefusedError:
     return RefusedError(
         HTTPStatus.REQUEST_ENTITY_TOO_LARGE,
-        f"a request may hold {MAX_REQUEST_BYTES // 2**20} MiB after decompression; "
-        "send smaller batches (OTEL_BSP_MAX_EXPORT_BATCH_SIZE)",
+        f"a request may hold {MAX_REQUEST_BYTES // 2**20} MiB after decompression; {SEND_LESS}",
     )
 
 
