@@ -11,7 +11,7 @@ from handspan_collector.model.results import Evidence, Finding, ScorePart, Sever
 from handspan_collector.model.session import AgentRun, RunStatus
 from handspan_evals.rules import spending
 from handspan_evals.rules.api import Measure, rule
-from handspan_evals.rules.calls import listing, lost_spans, span_of, subtree
+from handspan_evals.rules.calls import listing, lost_spans, shim_dropped_records, span_of, subtree
 from handspan_evals.rules.context import Context
 from handspan_evals.rules.spending import Charge, Use, describe
 
@@ -79,7 +79,8 @@ def _own_use(context: Context, run: AgentRun, name: str, amount: float) -> Use |
     if name == "seconds":
         return spending.seconds(run, amount)
     if name != "handoff_tokens":
-        return _total(context, name, _charges(context, run, name), amount)
+        use = spending.total(name, _charges(context, run, name), amount)
+        return _doubted(use) if context.shared(_calls_went_astray) else use
     delegation = context.session.delegation_by_child.get(run.id)
     if delegation is None or (delegation.produced is None and _wrote_nothing(run)):
         return None
@@ -122,7 +123,9 @@ def _shared_budget(
     """Each run answers for the tree's total as of its own last call; the top for all of it."""
     kind = name.removeprefix(_SHARED)
     spent = sorted((c for run in tree for c in _charges(context, run, kind)), key=_time)
-    whole = _Limit(name, amount, _total(context, kind, spent, amount))
+    use = spending.total(kind, spent, amount)
+    lost = context.session.settled and context.shared(lost_spans)
+    whole = _Limit(name, amount, _doubted(use) if lost else use)
     finding = None
     if crossed_by := whole.use.crossed_by:
         spender = context.session.run_by_id[crossed_by.run_id]
@@ -158,11 +161,15 @@ def _charges(context: Context, run: AgentRun, name: str) -> list[Charge]:
     return spending.charges(run, name, calls_recorded=by_shim or only_routes)
 
 
-def _total(context: Context, name: str, spent: list[Charge], amount: float) -> Use:
-    use = spending.total(name, spent, amount)
-    if not use.unknown and context.session.settled and context.shared(lost_spans):
-        return replace(use, unknown="spans are missing from the trace")
-    return use
+def _calls_went_astray(context: Context) -> bool:
+    """Calls were dropped, or lost their way to their agent, so any run may have made more."""
+    session = context.session
+    orphaned = bool(session.loose_calls) and session.settled and context.shared(lost_spans)
+    return orphaned or shim_dropped_records(session)
+
+
+def _doubted(use: Use) -> Use:
+    return replace(use, unknown=use.unknown or "spans are missing from the trace")
 
 
 def _crossing(context: Context, charge: Charge, limit: _Limit) -> Evidence:

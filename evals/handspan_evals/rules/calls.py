@@ -74,18 +74,28 @@ def lost_data(context: Context, *span_ids: str | None) -> bool:
 
 
 def _damaged_spans(context: Context) -> frozenset[str]:
-    gaps = (gap for gap in context.session.gaps if gap.code == "dropped-data")
-    return frozenset(span_id for gap in gaps for span_id in gap.span_ids)
+    session = context.session
+    # A gap lists only its first spans, but all of its runs.
+    cut = {id for gap in session.gaps if gap.code == "unreadable-content" for id in gap.run_ids}
+    return frozenset(
+        placed.span.span_id
+        for placed in session.spans
+        if placed.run_id in cut or placed.span.dropped_attributes or placed.span.dropped_events
+    )
 
 
 def lost_spans(context: Context) -> bool:
     """Whether whole spans are known to be missing, so that an absence proves nothing."""
     session = context.session
-    if any(event.name == conventions.DROPPED for event in session.events):
+    if shim_dropped_records(session):
         return True
     # One absent parent in a trace with no root is only the caller's span, sent elsewhere.
     tops = {(p.span.trace_id, p.span.parent_id) for p in session.spans if p.parent_id is None}
     return len(tops) > len({trace_id for trace_id, _ in tops})
+
+
+def shim_dropped_records(session: Session) -> bool:
+    return any(event.name == conventions.DROPPED for event in session.events)
 
 
 def is_transfer(session: Session, run: AgentRun) -> bool:

@@ -43,7 +43,7 @@ def built_in_rules() -> Mapping[str, Rule]:
 
 def build_catalog(files: Iterable[str]) -> Catalog:
     rules = dict(built_in_rules())
-    versions = [f"{assembly.VERSION}/{VERSION}", *(f"{n}={r.version}" for n, r in rules.items())]
+    versions = [f"{assembly.version()}/{VERSION}", *(f"{n}={r.version}" for n, r in rules.items())]
     installed = installed_plugins()
     for plugin in installed:
         versions += [plugin.name, *(f"{item.name}={item.version}" for item in plugin.items)]

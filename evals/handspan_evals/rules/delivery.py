@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from handspan import conventions
 from handspan_collector.display import percent
 from handspan_collector.model.results import Evidence, Finding, Severity
 from handspan_collector.model.session import AgentRun, Delegation, DelegationKind, Delivery
 from handspan_evals.rules.api import Measure, rule
-from handspan_evals.rules.calls import attribute, lost_data, quote_handoff
+from handspan_evals.rules.calls import lost_data, quote_handoff
 from handspan_evals.rules.context import Context
 from handspan_evals.rules.cuts import Cut, find_cut, holds, share_of_words
 from handspan_evals.rules.windows import turns
-
-_MOST_WORDS = 0.5  # a text that shares this much with the handoff carried it in other words
 
 
 @rule(
@@ -41,8 +38,6 @@ def undelivered_handoff(context: Context) -> Iterator[Finding | Measure]:
             continue
         if not context.session.settled:
             yield context.part(run, "delivered", None, "the session is still running")
-            continue
-        if find_cut(produced, instead) or share_of_words(produced, instead) >= _MOST_WORDS:
             continue
         parent = context.session.run_by_id[delegation.parent_id]
         seen_at = delegation.received_span_id or delegation.span_id or parent.id
@@ -76,18 +71,18 @@ def truncated_handoff(context: Context) -> Iterator[Finding | Measure]:
     cut the text.
     """
     for run, delegation in context.handoffs():
-        if _hit_the_ceiling(context, run, delegation):
+        if _hit_the_ceiling(run, delegation):
             yield _ceiling_finding(context, run, delegation)
         yield from _on_the_way_up(context, run, delegation)
 
 
-def _hit_the_ceiling(context: Context, run: AgentRun, delegation: Delegation) -> bool:
-    if attribute(context, run.id, conventions.HANDOFF_TRUNCATED) is True:
-        # The mark also stands for a cut on the way up, which has a finding of its own.
-        return not find_cut(delegation.produced or "", delegation.received or "")
+def _hit_the_ceiling(run: AgentRun, delegation: Delegation) -> bool:
+    if not delegation.is_capped:
+        return False
     last = next(reversed(turns(run)), None)
     if last is None or last.finish_reason != "length":
-        return False
+        # A harness's mark also stands for a cut on the way up, which has a finding of its own.
+        return not find_cut(delegation.produced or "", delegation.received or "")
     written = last.reply.text if last.reply else ""
     return not written or not delegation.produced or holds(delegation.produced, written[-60:])
 
@@ -109,9 +104,13 @@ def _on_the_way_up(
     produced, received = delegation.produced, delegation.received
     if not produced or delegation.kind is DelegationKind.TRANSFER:
         return
-    # A harness that trims the handoff records both texts itself, whatever the windows show.
-    recorded = attribute(context, run.id, conventions.HANDOFF_RECEIVED) is not None
-    if received is None or (delegation.delivery is Delivery.UNKNOWN and not recorded):
+    if delegation.delivery is Delivery.UNDELIVERED:
+        return
+    # Else `received` is only what the delegating tool returned, which the trace may have cut.
+    seen = delegation.delivery is Delivery.DELIVERED or (
+        received is not None and delegation.received_span_id != delegation.span_id
+    )
+    if received is None or (not seen and holds(received, produced)):
         yield context.part(run, "delivered", None, "the parent's next window was not recorded")
     elif holds(received, produced):
         yield context.part(run, "delivered", 1.0, "in full")
@@ -134,7 +133,7 @@ def _on_the_way_up(
                 Evidence(delegation.received_span_id or parent.id, received[-160:], "received"),
             ],
             subject="on the way up",
-            severity=None if cut.certain else Severity.WARNING,
+            severity=None if cut.certain and seen else Severity.WARNING,
         )
 
 

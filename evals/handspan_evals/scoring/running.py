@@ -54,9 +54,12 @@ def _run(rule: Rule, context: Context) -> tuple[list[Finding], list[Measure]]:
         else:
             _check_finding(item, context)
             findings.setdefault(item.id, item)
-    if severity := table.get("severity"):
-        return [replace(f, severity=Severity(severity)) for f in findings.values()], measures
-    return list(findings.values()), measures
+    return [as_configured(finding, context) for finding in findings.values()], measures
+
+
+def as_configured(finding: Finding, context: Context) -> Finding:
+    severity = context.settings.rules.get(finding.rule, {}).get("severity")
+    return replace(finding, severity=Severity(severity)) if severity else finding
 
 
 def _check_finding(item: object, context: Context) -> None:

@@ -7,6 +7,7 @@ from handspan_collector.model.session import Session
 from handspan_evals.rules.context import Context
 from handspan_evals.scoring.causes import absorb, in_order_of_cause
 from handspan_evals.scoring.economy import economy_of
+from handspan_evals.scoring.judging import TASK_COMPLETION, add_judge
 from handspan_evals.scoring.other_scores import add_custom_scores, add_imported_scores
 from handspan_evals.scoring.policies import policies_of
 from handspan_evals.scoring.running import run_rules
@@ -18,10 +19,16 @@ def score_session(session: Session, settings: Settings) -> ScoredSession:
     """Run every rule and scorer. One that raises is listed in `crashes`, and the rest still run."""
     context = Context(session, settings, policies_of(session, settings))
     outcome = run_rules(context)
+    judge = settings.judge
+    verdicts = add_judge(context, judge, outcome) if judge and session.settled else {}
     findings, stands_for = absorb(outcome.findings)
     scores = built_in_scores(context, outcome, stands_for)
+    for run_id, score in verdicts.items():
+        scores[run_id][TASK_COMPLETION] = score
     scorer_crashes = add_custom_scores(context, scores)
-    add_imported_scores(session, scores, taken=settings.catalog.scorers)
+    add_imported_scores(
+        session, scores, taken={*settings.catalog.scorers, *([TASK_COMPLETION] if judge else [])}
+    )
     return ScoredSession(
         session=session,
         findings=in_order_of_cause(findings, session),

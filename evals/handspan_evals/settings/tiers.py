@@ -26,6 +26,7 @@ class JudgeSettings(Struct, frozen=True, omit_defaults=True):
     max_daily_usd: Annotated[float, Meta(ge=0)] | None = None
     timeout_seconds: Annotated[float, Meta(gt=0, le=3600)] = 60
     retries: Annotated[int, Meta(ge=0, le=10)] = 3
+    concurrency: Annotated[int, Meta(ge=1, le=64)] = 4
     cache: str = ".handspan/judge"
 
     def __post_init__(self) -> None:

@@ -1,0 +1,1 @@
+"""The optional LLM judge. Nothing here is imported unless `[judge]` is set."""
