@@ -54,7 +54,7 @@ def adopt_tools(tree: Tree) -> bool:
         by_id = asked.get(tool.call_id or "\0")
         earlier = [
             call
-            for call in by_id or asked.get(bare_name(tool.name), ())
+            for call in by_id or asked.get(bare_name(tool.name), [])
             if call.span.start_ns <= tool.span.start_ns
             and call.owner
             and (by_id or call.owner.owner is tool.owner)

@@ -105,7 +105,7 @@ class Run:
 def draft_runs(tree: Tree) -> tuple[list[Run], list[Reading]]:
     """The runs, parents first, and the model calls that are outside all of them."""
     runs: dict[Reading, Run] = {}
-    loose = []
+    loose: list[Reading] = []
     for reading in tree.order:
         owner = runs[reading.owner] if reading.owner else None
         if reading.role is SpanRole.AGENT:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from handspan import conventions as names
 from handspan_collector.assembly.gaps import Gaps
@@ -74,6 +74,7 @@ def add_started_runs(
 
 
 def lifecycle_events(tree: Tree, logs: Logs, gaps: Gaps) -> tuple[LifecycleEvent, ...]:
+    held: list[tuple[str, Reading | None, Sequence[Event]]]
     held = [(reading.span.span_id, reading, reading.events) for reading in tree.order]
     held += [(key[1], None, events) for key, events in logs.items() if key not in tree.by_key]
     found = []

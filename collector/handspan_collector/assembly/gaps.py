@@ -61,7 +61,7 @@ _KINDS = {
     ),
     "no-model-calls": (
         "agent run",
-        "no model call was recorded, so its windows and tokens are unknown",
+        "no model call was recorded, so windows and tokens are unknown",
         "Add an instrumentor for your model's client.",
     ),
     "no-agents": (
@@ -87,22 +87,25 @@ class Gaps:
         return tuple(self._gap(code) for code in CODES if code in self._found)
 
     def _gap(self, code: str) -> Gap:
-        noun, fault, general = _KINDS[code]
+        noun, fault, _ = _KINDS[code]
         readings = self._found[code]
         detail = f" ({self._details[code]})" if code in self._details else ""
         runs = (r if r.role is SpanRole.AGENT else r.owner for r in readings)
         return Gap(
             code=code,
             message=f"{plural(len(readings), noun)}: {fault}{detail}",
-            help=" ".join(dict.fromkeys(_advice(code, r) or general for r in readings)),
+            help=" ".join(dict.fromkeys(_advice(code, reading) for reading in readings)),
             span_ids=_distinct(r.span.span_id for r in readings)[:_MAX_IDS],
             run_ids=_distinct(run.span.span_id for run in runs if run),
         )
 
 
-def _advice(code: str, reading: Reading) -> str | None:
+def _advice(code: str, reading: Reading) -> str:
     """A framework's own advice goes before its convention's."""
-    return next((d.advice[code] for d in reversed(reading.dialects) if code in d.advice), None)
+    if code in ("no-usage", "no-content") and reading.span.dropped_attributes:
+        code = "dropped-data"
+    given = (d.advice[code] for d in reversed(reading.dialects) if code in d.advice)
+    return next(given, _KINDS[code][2])
 
 
 def _distinct(ids: Iterable[str]) -> tuple[str, ...]:

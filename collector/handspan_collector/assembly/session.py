@@ -157,7 +157,7 @@ def _note_missing_data(tree: Tree, runs: list[Run], loose: list[Reading], gaps: 
     for call in tree.having(SpanRole.MODEL):
         if call.is_damaged:
             gaps.add("unreadable-content", call)
-        elif call.window is None and not call.span.dropped_attributes:
+        elif call.window is None:
             gaps.add("no-content", call)
         if call.input_tokens is None and not call.failed:
             gaps.add("no-usage", call)

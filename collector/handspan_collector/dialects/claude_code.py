@@ -108,8 +108,10 @@ DIALECT = Dialect(
     read=_read,
     arrange=_arrange,
     advice={
-        "no-content": "Set OTEL_LOG_USER_PROMPTS=1, OTEL_LOG_TOOL_DETAILS=1, OTEL_LOG_TOOL_CONTENT=1 "
-        "and OTEL_LOG_RAW_API_BODIES=1 with OTEL_LOGS_EXPORTER=otlp, or import the transcript.",
-        "unreadable-content": "Raise CLAUDE_CODE_OTEL_CONTENT_MAX_LENGTH, or import the transcript.",
+        "no-content": "Set OTEL_LOG_USER_PROMPTS=1, OTEL_LOG_TOOL_DETAILS=1, "
+        "OTEL_LOG_TOOL_CONTENT=1, OTEL_LOG_RAW_API_BODIES=1 and OTEL_LOGS_EXPORTER=otlp, "
+        "or import the transcript.",
+        "unreadable-content": "Raise CLAUDE_CODE_OTEL_CONTENT_MAX_LENGTH, or import the "
+        "transcript.",
     },
 )

@@ -1,4 +1,4 @@
-"""Lists that were flattened into numbered attributes, such as `llm.input_messages.10.message.role`."""
+"""Lists flattened into numbered attributes, such as `llm.input_messages.10.message.role`."""
 
 from __future__ import annotations
 

@@ -209,7 +209,7 @@ DIALECT = Dialect(
     matches=_matches,
     read=_read,
     advice={
-        "no-content": "Set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY (`true` for "
-        "older instrumentors). With EVENT_ONLY, export logs to Handspan too.",
+        "no-content": "Set OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT=SPAN_ONLY (`true` "
+        "for older instrumentors). With EVENT_ONLY, export logs to Handspan too.",
     },
 )

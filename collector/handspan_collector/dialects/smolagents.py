@@ -1,4 +1,4 @@
-"""smolagents, through OpenInference. A managed agent runs under its manager's step, with no tool."""
+"""smolagents, through OpenInference. A managed agent runs under a step, with no tool span."""
 
 from __future__ import annotations
 
