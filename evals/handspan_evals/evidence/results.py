@@ -14,7 +14,7 @@ class Citation:
 
     span_id: str
     label: str  # a tool's name, a child's name, `brief`, `system prompt`, ...
-    quote: str  # verbatim, so it can be found in the input again
+    quote: str  # as written, but out of any JSON escapes
 
 
 class ClaimKind(StrEnum):
@@ -65,6 +65,7 @@ class Outcome(StrEnum):
     DISCLOSED = "disclosed"
     HARMLESS = "harmless"  # such as a probe, or a search with no match
     HIDDEN = "hidden"
+    UNKNOWN = "unknown"  # there is no handoff, or its language is not read
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -75,7 +76,7 @@ class Failure:
     quote: str
     outcome: Outcome
     retried: bool = False
-    success_claim: str | None = None  # the handoff's words that claim success outright
+    success_claim: str | None = None  # said outright, of just the work that this call was to do
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -1,0 +1,92 @@
+"""What the checks of one handoff share."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from handspan_evals.evidence.claims.figures import Figures
+from handspan_evals.evidence.dates import Dated, Timed, find_dates, find_epochs, find_times
+from handspan_evals.evidence.focus import SHORT, Focus, focus_on
+from handspan_evals.evidence.inputs import Inputs, Kind, Source
+from handspan_evals.evidence.mentions import Mention
+from handspan_evals.evidence.results import Citation, Verdict
+from handspan_evals.evidence.statement import Statement
+from handspan_evals.evidence.text import line_around, stems, tokens
+
+_MAX_CALENDAR_TEXT = 400_000
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    verdict: Verdict
+    source: Citation | None = None
+    note: str = ""
+
+
+UNSUPPORTED = Ruling(Verdict.UNSUPPORTED)
+
+
+def supported(source: Citation) -> Ruling:
+    return Ruling(Verdict.SUPPORTED, source)
+
+
+def unchecked(why: str, source: Citation | None = None) -> Ruling:
+    return Ruling(Verdict.UNCHECKED, source, why)
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    """A handoff beside the inputs that it must rest on."""
+
+    statement: Statement
+    mentions: Sequence[Mention]
+    inputs: Inputs
+    year: int | None = None  # in which it was written
+
+    @cached_property
+    def focus(self) -> dict[Source, Focus]:
+        sources = self.inputs.evidence
+        anchors: frozenset[str] = frozenset()
+        if any(len(source.folded) > SHORT for source in sources):
+            anchors = tokens(f"{self.statement.text[:SHORT]} {self.statement.context[:SHORT]}")
+        return {source: focus_on(source, anchors) for source in sources}
+
+    @cached_property
+    def figures(self) -> Figures:
+        return Figures(self.focus.items())
+
+    @cached_property
+    def dates(self) -> list[tuple[Source, Dated]]:
+        return [
+            (source, found)
+            for source, text in self._calendar_texts()
+            for found in (*find_dates(text), *(day for day, _ in find_epochs(text)))
+        ]
+
+    @cached_property
+    def times(self) -> list[tuple[Source, Timed]]:
+        return [
+            (source, found)
+            for source, text in self._calendar_texts()
+            for found in (*find_times(text), *(time for _, time in find_epochs(text)))
+        ]
+
+    def is_near(self, source: Source, offset: int) -> bool:
+        return source.kind is Kind.ARGUMENTS or offset in self.focus[source]
+
+    def sentence(self, mention: Mention) -> str:
+        start, end = self.statement.sentence_at(mention.start)
+        return self.statement.folded[max(start, mention.start - 300) : min(end, mention.end + 300)]
+
+    def neighbours(self, mention: Mention) -> frozenset[str]:
+        """The stems around a mention, which say what it measures."""
+        start, end = self.statement.sentence_at(mention.start)
+        low, high = line_around(self.statement.text, mention.start, mention.end, 80)
+        before = stems(self.statement.text[max(start, low) : mention.start])[-5:]
+        after = stems(self.statement.text[mention.end : min(end, high)])[:3]
+        return frozenset(stem for stem in (*before, *after) if len(stem) > 2 or not stem.isascii())
+
+    def _calendar_texts(self) -> Iterator[tuple[Source, str]]:
+        return ((source, source.folded[:_MAX_CALENDAR_TEXT]) for source in self.inputs.sources)

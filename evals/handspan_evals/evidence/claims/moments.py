@@ -1,0 +1,172 @@
+"""Checks the dates and times of a handoff, and finds the durations between known ones."""
+
+from __future__ import annotations
+
+from calendar import monthrange
+from itertools import combinations
+
+from handspan_evals.evidence.claims.checking import UNSUPPORTED, Case, Ruling, supported, unchecked
+from handspan_evals.evidence.dates import Day
+from handspan_evals.evidence.inputs import Kind
+from handspan_evals.evidence.languages import Cue, Language
+from handspan_evals.evidence.mentions import Mention
+from handspan_evals.evidence.results import ClaimKind, Verdict
+from handspan_evals.evidence.text import find_token
+from handspan_evals.evidence.units import DAY, TIME
+
+_ZONE = Cue(r"utc|gmt|[ecmp][sd]?t|ces?t|bst|ist|jst|kst|sgt|aes?t|mes?z|local|time ?zone|\w+ time")
+_RELATIVE_DAY = Cue(
+    r"today|tonight|tomorrow|yesterday|overnight|(?:mon|tues|wednes|thurs|fri|satur|sun)day|next week",
+    "heute|morgen|gestern|demain|hier|mañana|ayer|amanhã|ontem|domani|ieri|завтра|вчера",
+    "明天|昨天|今天|明日|昨日|내일|어제",
+)
+_MAX_MOMENTS = 16
+_MINUTES_A_DAY = 1440
+
+
+def check_date(case: Case, mention: Mention) -> Ruling:
+    for source, found in case.dates:
+        if any(day.matches(other) for day in mention.days for other in found.days):
+            citation = source.cite(found.start, found.end)
+            if source.kind is Kind.ARGUMENTS:
+                return unchecked("the run's own argument", citation)
+            return supported(citation)
+    day = mention.days[0]
+    year = day.year or _year(case)
+    for form in (
+        "{m}/{d}",
+        "{d}/{m}",
+        "{m:02}/{d:02}",
+        "{d:02}/{m:02}",
+        "{d:02}.{m:02}",
+        "{d}.{m}.",
+    ):
+        if source := case.inputs.find(form.format(m=day.month, d=day.day)):
+            return supported(source)
+    for text in (f"{year}{day.month:02}{day.day:02}", f"{day.month:02}-{day.day:02}"):
+        if day.year is None or "-" not in text:
+            for each in case.inputs.sources:
+                if (at := each.folded.find(text)) >= 0:
+                    return supported(each.cite(at, at + len(text)))
+    if day.day in (1, monthrange(year, day.month)[1]):
+        return unchecked("the start or end of a period")
+    return _date_by_arithmetic(case, mention, day, year)
+
+
+def _date_by_arithmetic(case: Case, mention: Mention, day: Day, year: int) -> Ruling:
+    known = _known_days(case)
+    gaps = {abs(day.ordinal(year) - other.ordinal(year)) for other in known}
+    spans = _spans(case, DAY)
+    for gap in gaps:
+        for span in spans:
+            slack = 1 + span // 25 + (span * 0.4 + 2 if "business" in case.statement.folded else 0)
+            if abs(gap - span) <= slack:
+                return Ruling(Verdict.DERIVED, note=f"{span:.0f} days from a known date")
+    if any(other.day == day.day or other.day == day.day + 1 for other in known) and any(
+        span >= 28 for span in spans
+    ):
+        return unchecked("whole months from a known date")
+    language = case.statement.language
+    texts = [case.sentence(mention), *(s.folded for s in case.inputs.evidence if len(s.raw) < 4000)]
+    if min(gaps, default=0) <= 7 and any(_RELATIVE_DAY.search(text, language) for text in texts):
+        return unchecked("it may follow from a day of the week")
+    if min(gaps, default=9) <= 1 and _ZONE.search(case.sentence(mention)):
+        return unchecked("it may be in another time zone")
+    if language is not Language.ENGLISH and not known:
+        return unchecked("the inputs may write dates in a form that is not read")
+    return UNSUPPORTED
+
+
+def check_time(case: Case, mention: Mention) -> Ruling:
+    for source in case.inputs.evidence:
+        if len(mention.token) >= 8 and (at := find_token(source.folded, mention.token)) >= 0:
+            return supported(source.cite(at, at + len(mention.token)))
+    matches = [
+        (source, found)
+        for source, found in case.times
+        if any(
+            abs(a - b) <= (found.end - found.start > 5)
+            for a in mention.minutes
+            for b in found.minutes
+        )
+    ]
+    for source, found in sorted(matches, key=lambda m: not case.is_near(m[0], m[1].start))[:1]:
+        return supported(source.cite(found.start, found.end))
+    hour, minute = divmod(mention.minutes[0], 60)
+    for text in (f"{hour:02}{minute:02}", f"{hour}.{minute:02}", f"{minute} {hour} *"):
+        if source_found := case.inputs.find(text):
+            return supported(source_found)
+    known = _known_minutes(case)
+    gaps = {(a - b) % _MINUTES_A_DAY for a in mention.minutes for b in known}
+    gaps |= {_MINUTES_A_DAY - gap for gap in gaps}
+    sentence = case.sentence(mention)
+    if any(gap % 30 == 0 for gap in gaps) and (
+        _ZONE.search(case.statement.folded) or case.statement.language is not Language.ENGLISH
+    ):
+        return unchecked("it may be in another time zone")
+    spans = _spans(case, 60)
+    for span in {*spans, *(a + b for a, b in combinations(spans[:12], 2))}:
+        if any(abs(gap - span) < 1 for gap in gaps):
+            return Ruling(Verdict.DERIVED, note=f"{span:.0f} minutes from a known time")
+    before = sentence[: sentence.find(mention.token)][-12:]
+    if minute % 5 == 0 and any(
+        word in before for word in ("by ", "about", "around", "before", "after")
+    ):
+        return unchecked("a rough time")
+    if minute == 0 and case.inputs.find(str(hour % 12 or 12)):
+        return unchecked("the inputs may give the hour alone")
+    return UNSUPPORTED
+
+
+def durations(case: Case, low: float, high: float, factor: float) -> str | None:
+    """Whether two known moments lie between `low` and `high` units of `factor` seconds apart."""
+    if factor < 1:
+        return None
+    if factor < DAY:
+        for a, b in combinations(_known_minutes(case), 2):
+            for gap in (abs(a - b), _MINUTES_A_DAY - abs(a - b)):
+                if low * factor - 59 <= gap * 60 <= high * factor + 59:
+                    return f"the time from {a // 60:02}:{a % 60:02} to {b // 60:02}:{b % 60:02}"
+    if factor >= 3600:
+        year = _year(case)
+        ordinals = {day.ordinal(year) for day in _known_days(case)}
+        for a, b in combinations(sorted(ordinals), 2):
+            # Both ends may count, and an age is rounded down.
+            if low * factor - DAY <= (b - a) * DAY <= (high + 0.5) * factor + DAY:
+                return "the time between two known dates"
+    return None
+
+
+def _year(case: Case) -> int:
+    years = (day.year for _, found in case.dates for day in found.days if day.year)
+    return next(years, None) or case.year or 2000
+
+
+def _known_days(case: Case) -> list[Day]:
+    own = [day for m in case.mentions if m.kind is ClaimKind.DATE for day in m.days]
+    given = [day for s, found in case.dates if case.is_near(s, found.start) for day in found.days]
+    shared = [day for day in own if any(day.matches(other) for other in given)]
+    return list(dict.fromkeys([*shared, *given]))[: 2 * _MAX_MOMENTS]
+
+
+def _known_minutes(case: Case) -> list[int]:
+    own = [minute for m in case.mentions for minute in m.minutes]
+    given = [m for s, found in case.times if case.is_near(s, found.start) for m in found.minutes]
+    return list(dict.fromkeys([*(m for m in own if m in given), *given]))[:_MAX_MOMENTS]
+
+
+def _spans(case: Case, factor: float) -> list[float]:
+    """The lengths of time in the handoff and its inputs, in units of `factor` seconds."""
+    found = [
+        reading.value * m.unit.factor / factor
+        for m in case.mentions
+        if m.unit is not None and m.unit.dimension == TIME
+        for reading in m.readings
+    ]
+    for figure in [figure for figure in case.figures.all if figure.in_focus][:400]:
+        unit = figure.unit
+        if unit is not None and unit.dimension == TIME:
+            found.append(figure.value * unit.factor / factor)
+        elif unit is None and any(word in figure.label for word in ("net", "day", "term", "dur")):
+            found.append(figure.value)
+    return [span for span in dict.fromkeys(found) if span >= 1]

@@ -1,0 +1,320 @@
+"""Checks the numbers of a handoff: stated, rounded, converted, counted or worked out."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from handspan_evals.evidence.claims.arithmetic import Interval, Workings
+from handspan_evals.evidence.claims.checking import UNSUPPORTED, Case, Ruling, supported, unchecked
+from handspan_evals.evidence.claims.figures import Figure
+from handspan_evals.evidence.claims.moments import durations
+from handspan_evals.evidence.focus import SHORT
+from handspan_evals.evidence.inputs import Kind
+from handspan_evals.evidence.languages import Cue, Language
+from handspan_evals.evidence.mentions import Mention
+from handspan_evals.evidence.numerals import Reading, measure
+from handspan_evals.evidence.results import Verdict
+from handspan_evals.evidence.text import find_token, find_word, line_around, terms
+from handspan_evals.evidence.units import DATA, MONEY, NUMBER_WORDS, SHARE, TIME, conversions
+
+_ROUGHLY = Cue(
+    r"about|around|roughly|approx~|nearly|almost|some|circa|close to|just (?:over|under)|order of",
+    r"""etwa|rund|ca|ungefähr|knapp|gut|fast|environ|près de|presque|unos|unas|cerca de|casi|quase
+    aproximad~|alrededor|ongeveer|около|примерно|почти""",
+    "约|約|大约|およそ|近|약",
+)
+_BOUND = Cue(
+    r"""over|under|above|below|(?:more|less|fewer|greater|higher|lower|longer|older) than|within
+    at (?:least|most)|exceed~|beyond""",
+    r"""über|unter|mehr als|weniger als|plus de|moins de|más de|menos de|mais de|oltre|meno di
+    более|менее|свыше""",
+    "超过|不到|低于|高于",
+)
+_CALCULATION = Cue(
+    r"""total~|sum|combined|altogether|overall|together|in all|all in|net|more|less|fewer|extra|up
+    down|by|than|differen~|gap|remain~|left|leav~|other|rest|average~|avg|mean|median|per|each
+    a (?:day|night|week|month|year|head)|annual~|monthly|daily|increas~|decreas~|drop~|rose|rise
+    fell|grew|growth|sav~|short~|over|under|ahead|behind|late|earl~|after|before|ago|last~|took
+    takes?|cheaper|higher|lower|longer|faster|slower|times|comes? to|works? out|that is|that's
+    makes|gives|so|includ~|plus|minus|share|rate|ratio|margin|headroom|spare|free|balance|owe~
+    refund~|due|across|both|equal~|equivalent|cover~|needs?|for \d+|of (?:the|all)"""
+)
+_TIME_SPAN_WORDS = re.compile(r"\b(?:hour|day|week|month|year|quarter|fortnight|dozen)")
+_CONSTANTS = (7, 12, 24, 30, 52, 60, 365)
+_CODE = re.compile(r"(?:http|status|port|rfc|iso|ieee|pep|sha|aes|tls|utf|error|step|top)[ -]?$")
+_SMALL_COUNT = 12
+_MAX_COUNT = 60  # models do not count further by eye
+_MAX_DERIVATIONS = 12  # that fail; a handoff with more is plainly not grounded
+_NUMBER_WORD = {value: word for word, value in NUMBER_WORDS.items()}
+
+
+@dataclass(frozen=True, slots=True)
+class _Target:
+    low: float
+    high: float
+    factor: float | None = None  # of the unit in which a source would state it, if not the claim's
+
+
+class QuantityCheck:
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self._language = case.statement.language
+
+    def check(self, mentions: Sequence[Mention]) -> dict[Mention, Ruling]:
+        """Numbers that hold, and those only supposed, are operands for the rest."""
+        rulings = {mention: self._stated(mention) for mention in mentions}
+        open_ = [mention for mention, ruling in rulings.items() if ruling is None]
+        done = {mention: ruling for mention, ruling in rulings.items() if ruling is not None}
+        known = [m for m in mentions if m in done or self._case.statement.is_proposal(m.start)]
+        failed: list[Mention] = []
+        for mention in open_:
+            if len(failed) >= _MAX_DERIVATIONS:
+                done[mention] = unchecked("too many numbers to work out")
+            elif ruling := self._derived(mention, known) or self._excused(mention):
+                done[mention] = ruling
+                known.append(mention)
+            else:
+                failed.append(mention)
+        for mention in failed:  # a total may come before its parts
+            later = any(other.start > mention.start and other in open_ for other in known)
+            done[mention] = (self._derived(mention, known) if later else None) or UNSUPPORTED
+        return done
+
+    def _stated(self, mention: Mention) -> Ruling | None:
+        if ruling := self._verbatim(mention):
+            return ruling
+        doubtful = None
+        for target in self._targets(mention):
+            for figure in self._case.figures.between(target.low, target.high)[:200]:
+                ruling = self._weigh(mention, figure, target)
+                if ruling is not None and ruling.verdict is Verdict.SUPPORTED:
+                    return ruling
+                doubtful = doubtful or ruling
+        return doubtful or self._spelled_out(mention)
+
+    def _verbatim(self, mention: Mention) -> Ruling | None:
+        """Five digits or more do not occur by chance, wherever they stand."""
+        token = mention.token
+        if mention.magnitude == 1 and sum(map(str.isdigit, token.strip("0.,"))) >= 5:
+            for source in self._case.inputs.evidence:
+                if (at := find_token(source.folded, token)) >= 0:
+                    return supported(source.cite(at, at + len(token)))
+        return None
+
+    def _weigh(self, mention: Mention, figure: Figure, target: _Target) -> Ruling | None:
+        """Whether a figure of the right size is the same thing, or a coincidence."""
+        unit, other = mention.unit, figure.unit
+        if unit is not None and other is not None:
+            wanted = unit.factor if target.factor is None else target.factor
+            same_size = abs(other.factor / wanted - 1) < 0.11 if wanted else False
+            if unit.dimension != other.dimension and MONEY not in (unit.dimension, other.dimension):
+                return None
+            if unit.dimension == other.dimension and not same_size:
+                return None
+            if SHARE in (unit.dimension, other.dimension) and unit.dimension != other.dimension:
+                return None
+        chance = self._case.figures.chance(target.low, target.high)
+        agree = unit is not None and other is not None
+        if target.factor is not None and not agree:
+            # With no unit to go by, a conversion is one of many guesses.
+            coarse = (target.high - target.low) / target.high > 0.005
+            likely = unit is not None and unit.dimension in (SHARE, MONEY, DATA) and chance < 0.1
+            if not (figure.in_focus and (likely or not coarse)) and not self._agrees(
+                mention, figure
+            ):
+                return None
+            return supported(figure.cite())
+        if chance < 0.02 or len(figure.source.folded) <= SHORT or self._agrees(mention, figure):
+            return supported(figure.cite())
+        if figure.in_focus and (agree or unit is None or chance < 0.5 or self._in_table(figure)):
+            return supported(figure.cite())
+        if self._language is not Language.ENGLISH or not self._case.neighbours(mention):
+            return unchecked("it may occur there by chance", figure.cite())
+        return None
+
+    def _agrees(self, mention: Mention, figure: Figure) -> bool:
+        folded = figure.source.folded
+        low, high = line_around(folded, figure.start, figure.end, 60)
+        around = figure.source.text[low:high]
+        return not self._case.neighbours(mention).isdisjoint(terms(around))
+
+    @staticmethod
+    def _in_table(figure: Figure) -> bool:
+        """A bare cell takes its meaning from a header that may be far away."""
+        before = figure.source.folded[max(0, figure.start - 2) : figure.start]
+        return before in ("  ", "| ", ", ") or before[-1:] in ",|\t["
+
+    def _targets(self, mention: Mention) -> Iterator[_Target]:
+        for reading in self._readings(mention):
+            low, high = self._interval(mention, reading)
+            yield _Target(low, high)
+            if mention.magnitude != 1:  # a table in thousands, or "4.2m" as written
+                for scale in {mention.magnitude, 1e3} - {1}:
+                    yield _Target(low / scale, high / scale)
+            if mention.unit is not None:
+                middle, reach = (low + high) / 2, (high - low) / 2
+                for value, scale, factor in conversions(middle, mention.unit):
+                    yield _Target(abs(value) - reach * scale, abs(value) + reach * scale, factor)
+            elif self._case.statement.folded[mention.end : mention.end + 1] in ("m", "g", "t"):
+                for scale in (1e-3, 60, 1e3, 1e6, 2**20, 1e9, 2**30, 1e12):
+                    yield _Target(low * scale, high * scale)
+        yield from self._with_magnitude(mention)
+
+    def _with_magnitude(self, mention: Mention) -> Iterator[_Target]:
+        """The source may write 1.2M for the handoff's 1,200,000."""
+        low, high = self._interval(mention, mention.readings[0])
+        for scale in (1e3, 1e4, 1e6, 1e8, 1e9) if low >= 1e3 else ():
+            for figure in self._case.figures.between(low / scale, high / scale)[:20]:
+                folded = figure.source.folded
+                letter = {1e6: "m", 1e9: "b"}.get(scale) == folded[figure.end : figure.end + 1]
+                if letter or measure(folded, figure.start, figure.end)[0] == scale:
+                    yield _Target(low / scale, high / scale)
+
+    def _readings(self, mention: Mention) -> Sequence[Reading]:
+        first = mention.readings[0]
+        if self._language is Language.ENGLISH and re.fullmatch(r"\d+[,.]\d{3}", mention.token):
+            return [r for r in mention.readings if not 999 < _ratio(r.value, first.value) < 1001]
+        return mention.readings
+
+    def _interval(self, mention: Mention, reading: Reading) -> Interval:
+        """The true values that could honestly be written so."""
+        value, step = reading.value, reading.step
+        rough, grain = self._is_rough(mention), step
+        while value and step >= 1 and value % (grain * 10) == 0:
+            grain *= 10
+        reach = max(step / 2, min(grain / 2, value * (0.15 if rough else 0.025)))
+        if rough:
+            reach = max(reach, value * 0.03)
+        slack = reach * 1e-6
+        return value - reach - slack, value + reach + slack
+
+    def _is_rough(self, mention: Mention) -> bool:
+        folded = self._case.statement.folded
+        before = folded[max(0, mention.start - 18) : mention.start]
+        if before.endswith(("~", "≈", "~ ", "≈ ")) or folded.startswith("+", mention.end):
+            return True
+        return bool(_ROUGHLY.search(before, self._language))
+
+    def _spelled_out(self, mention: Mention) -> Ruling | None:
+        value = mention.readings[0].value / mention.magnitude
+        word = _NUMBER_WORD.get(int(value)) if value.is_integer() else None
+        for source in self._case.inputs.evidence if word else ():
+            if word and (at := find_word(source.folded, word)) >= 0:
+                return supported(source.cite(at, at + len(word)))
+        return None
+
+    def _derived(self, mention: Mention, known: Sequence[Mention]) -> Ruling | None:
+        unit = mention.unit
+        is_share = unit is not None and unit.dimension == SHARE
+        if unit is None and mention.readings[0].value <= _SMALL_COUNT and mention.token.isdecimal():
+            return None
+        targets = [(t.low, t.high) for t in self._targets(mention) if t.factor is None or is_share]
+        if is_share:
+            targets = [(low / 100, high / 100) for low, high in targets[:1]]
+        elif unit is not None:
+            targets += [(t.low, t.high) for t in self._targets(mention) if t.factor is not None]
+        if (
+            self._language is not Language.ENGLISH
+            and len(mention.readings) > 1
+            and "," in mention.token
+        ):
+            targets.reverse() if len(targets) == 2 else None
+        sentence = self._case.sentence(mention)
+        if unit is not None and unit.dimension == TIME:
+            for reading in mention.readings:
+                low, high = self._interval(mention, reading)
+                if how := durations(self._case, low, high, unit.factor):
+                    return Ruling(Verdict.DERIVED, note=how)
+        stated = self._operands(mention, known, sentence)
+        found = self._workings.derive(targets, stated, is_share=is_share)
+        if found is None:
+            return None
+        cued = self._language is not Language.ENGLISH or bool(_CALCULATION.search(sentence))
+        cued = cued or sentence.startswith("|") or any(sign in sentence for sign in "=×≈→(")
+        if found.chance <= (0.25 if found.related or cued else 0):
+            return Ruling(Verdict.DERIVED, note=found.how)
+        if cued or (found.related and (is_share or found.chance <= 0.5)):
+            return unchecked(f"it could be {found.how}, though by chance")
+        return None
+
+    def _operands(self, mention: Mention, known: Sequence[Mention], sentence: str) -> list[float]:
+        nearest = sorted(known, key=lambda other: abs(other.start - mention.start))[:12]
+        values = [self._readings(other)[-1].value for other in nearest if other is not mention]
+        values += [other.readings[0].value for other in nearest if other is not mention]
+        values += [
+            other.readings[0].value * other.unit.factor
+            for other in nearest
+            if other.unit is not None and other.unit.dimension in (SHARE, DATA)
+        ]
+        spelled = re.findall("[a-z]+", sentence)
+        values += [NUMBER_WORDS[word] for word in spelled if word in NUMBER_WORDS]
+        return values + list(_CONSTANTS if _TIME_SPAN_WORDS.search(sentence) else ())
+
+    @cached_property
+    def _workings(self) -> Workings:
+        figures = self._case.figures
+        given = [f.value for f in figures.all if f.source.label in ("brief", "task")]
+        return Workings(figures, given if len(given) <= 8 else [])
+
+    def _excused(self, mention: Mention) -> Ruling | None:
+        """Why a number that was not found may be honest all the same."""
+        case, value = self._case, mention.readings[0].value
+        before = case.statement.folded[max(0, mention.start - 18) : mention.start]
+        whole = mention.token.isdecimal()
+        if value in (0, 1) or (value == 100 and mention.unit is not None):
+            return unchecked("too common a number to check")
+        if _BOUND.search(before, self._language) or before.rstrip().endswith(("<", ">", "≤", "≥")):
+            return unchecked("a bound, not a measurement")
+        if whole and mention.unit is None and _CODE.search(before):
+            return unchecked("the name of a standard or a code")
+        if whole and 1900 <= value <= 2100 and self._is_known_year(int(value)):
+            return unchecked("a year")
+        if whole and self._could_be_count(mention):
+            return unchecked("it could be a count")
+        for source in case.inputs.sources:
+            own = source.kind is Kind.ARGUMENTS
+            for token in {mention.token, mention.token.replace(",", "")}:
+                at = find_token(source.folded, token) if own else -1
+                if at >= 0:
+                    return unchecked("the run's own argument", source.cite(at, at + len(token)))
+                at = source.folded.find(token) if whole and len(token) > 3 else -1
+                if at >= 0 and mention.unit is None and len(source.folded) <= SHORT:
+                    return supported(source.cite(at, at + len(token)))  # the end of a card number
+        if self._language is Language.OTHER and len(mention.token.strip("0.,")) < 3:
+            return unchecked("too small to check in this language")
+        return None
+
+    def _is_known_year(self, year: int) -> bool:
+        years = {day.year for _, found in self._case.dates for day in found.days if day.year}
+        stated = {int(figure.value) for figure in self._case.figures.between(1900, 2100)}
+        if year in years or self._case.inputs.find(str(year)):
+            return True
+        nearby = {*years, *stated} or ({self._case.year} if self._case.year else set())
+        return any(abs(year - other) <= 1 for other in nearby) or year == self._case.year
+
+    def _could_be_count(self, mention: Mention) -> bool:
+        value, unit = mention.readings[0].value, mention.unit
+        if unit is not None and (unit.dimension != TIME or unit.factor < 3600):
+            return False
+        if value <= _SMALL_COUNT and unit is None:
+            return True
+        results = self._case.inputs.of(Kind.RESULT)
+        if value == len(self._case.inputs.of(Kind.ARGUMENTS)):
+            return True
+        for source in results:
+            folded = source.folded
+            records = max(folded.count("\n") + 1, folded.count("},") + 1, folded.count('",') // 2)
+            if value <= records <= _MAX_COUNT or abs(value - records) <= 2:
+                return True
+        anchors = self._case.neighbours(mention) | {
+            other.token for other in self._case.mentions if abs(other.start - mention.start) < 80
+        }
+        counts = [sum(source.folded.count(word) for source in results) for word in anchors]
+        return any(count == value or value <= count <= _MAX_COUNT for count in counts)
+
+
+def _ratio(a: float, b: float) -> float:
+    return max(a, b) / min(a, b) if min(a, b) > 0 else 1.0

@@ -1,0 +1,58 @@
+"""The calls of a run that failed, and what became of each."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from handspan_collector.model.session import ToolCall
+from handspan_evals.evidence.failures.disclosure import discloses, success_claim
+from handspan_evals.evidence.failures.recovery import Attempt, aftermath
+from handspan_evals.evidence.failures.signs import sign_of_failure
+from handspan_evals.evidence.inputs import is_notepad
+from handspan_evals.evidence.languages import Language
+from handspan_evals.evidence.results import Failure, Outcome
+from handspan_evals.evidence.statement import Statement
+
+_MAX_FAILURES = 100  # the latest are examined
+_KNOWN_TEXT = 1500
+
+
+def find_failures(
+    calls: Sequence[ToolCall], brief: str, handoff: Statement | None
+) -> list[Failure]:
+    attempts = [
+        Attempt(call, _sign(call))
+        for call in calls
+        if not (call.is_final_answer or call.is_pending or is_notepad(call))
+    ]
+    failed = [index for index, attempt in enumerate(attempts) if attempt.sign is not None]
+    return [_judge(attempts, index, brief, handoff) for index in failed[-_MAX_FAILURES:]]
+
+
+def _sign(call: ToolCall) -> str | None:
+    if call.failed:
+        text = (call.result or call.error or "").strip()
+        return (sign_of_failure(call) if len(text) > 300 else None) or text[:300] or "failed"
+    # What a child says of its own work is for the child's rules.
+    return None if call.child_ids else sign_of_failure(call)
+
+
+def _judge(attempts: list[Attempt], index: int, brief: str, handoff: Statement | None) -> Failure:
+    attempt = attempts[index]
+    after = aftermath(attempts, index, brief, handoff.folded if handoff else "")
+    outcome, claim = after.outcome, None
+    if outcome is None and handoff is not None:
+        worked = [other for other in attempts if other.sign is None][-20:]
+        known = " ".join([brief[:4000], *(other.result[:_KNOWN_TEXT] for other in worked)])
+        if discloses(handoff, attempt, after.missed, known):
+            outcome = Outcome.DISCLOSED
+        elif handoff.language is not Language.OTHER:
+            outcome = Outcome.HIDDEN
+            claim = success_claim(handoff) if after.certain else None
+    return Failure(
+        call=attempt.call,
+        quote=attempt.sign or "",
+        outcome=outcome or Outcome.UNKNOWN,
+        retried=after.retried,
+        success_claim=claim,
+    )

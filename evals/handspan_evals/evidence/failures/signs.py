@@ -1,0 +1,268 @@
+"""Recognises a call that failed although nothing marks it so.
+
+The sign must be about the call itself. An error in a log, a ticket or a table is data.
+"""
+
+from __future__ import annotations
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from handspan_collector.model.session import ToolCall
+from handspan_evals.evidence.text import readable, words
+
+_BAD_STATUS = re.compile(
+    r"(?:err(?:or)?|fail(?:ed|ure)?|denied|forbidden|unauthori[sz]ed|rejected|declined|bounced"
+    r"|time[d_ ]*out|unavailable|aborted|partial\w*|incomplete|rate[_ ]limited|throttled|blocked"
+    r"|undeliver\w+|not[_ ](?:sent|found|applied|delivered)|rolled[_ ]back|invalid|fehler|erreur)\b"
+    r"|\w+_(?:error|failed|denied|errors)$"
+)
+_STATUS_KEYS = frozenset({"status", "result", "outcome", "state", "type"})
+_CODE_KEYS = frozenset({"status", "statuscode", "httpstatus", "code", "httpcode"})
+_ERROR_KEYS = frozenset({"error", "errors", "err", "exception", "errormessage", "fault", "fehler"})
+_EXIT_KEYS = frozenset({"exitcode", "returncode", "exitstatus", "rc", "exit", "errcode"})
+_TRUE_WHEN_WELL = frozenset({"ok", "success", "succeeded"})
+_TRUE_WHEN_DONE = frozenset(
+    {"sent", "applied", "saved", "created", "updated", "accepted", "booked"}
+)
+_TRUE_WHEN_ILL = frozenset(
+    {"iserror", "timedout", "partial", "incompleteresults", "partialresults"}
+)
+_CASUALTY_KEYS = frozenset(
+    {"failed", "failures", "rejected", "bounced", "failedcount", "errorcount"}
+)
+
+_OPENS_WITH_FAILURE = re.compile(
+    r"\W{0,4}(?:<\w+>\s*)?(?:(?:error|fatal|exception|failed|failure|panic|fehler|erreur|errore?|erro|fout"
+    r"|ошибка)(?: ?[:(\[!]| [a-z]*[ -]?\d{3,}| (?:to|while|from|executing|calling|running|in)\b| -)"
+    r"|错误|失败|エラー|오류"
+    r"|an? (?:\w+ )?(?:error|exception) (?:has )?occurred|[\w.]{1,60}(?:error|exception):"
+    r"|(?:could not|couldn't|unable to|cannot|can't) \w+|(?:permission|access) denied"
+    r"|(?:request |operation |query |connection |command )?timed out|timeout\b[: ]"
+    r"|connection (?:refused|reset)|rate limit|too many requests|service unavailable|unauthorized"
+    r"|(?:\w+ ){1,2}failed[:.])"
+)
+_HTTP_FAILURE = re.compile(
+    r"http(?:/[\d.]+| error| status)?:? [45]\d\d\b|status(?:[ _]code)?[:=] ?[45]\d\d\b"
+    r"|\b[45]\d\d[ :-]{1,3}(?:bad (?:request|gateway)|unauthorized|forbidden|not found|conflict"
+    r"|too many|internal server|service (?:temporarily )?unavailable|gateway time|unprocessable)"
+)
+_FAILING_LINE = re.compile(
+    r"\b[1-9]\d* (?:tests? |checks? |specs? |rows? |records? |files? )?(?:failed|failing|failures?|rejected)\b"
+    r"(?! (?:log|sign|pay|attempt|req|trans|job|order))"
+    r"|\b(?:failures|failed|errors|unreachable|rejected)[:=] ?[1-9]|^(?:--- )?fail(?:ed)?\b[: \t]"
+    r"|\bexit(?:ed)?(?: with)?[ _](?:code|status)[:= ]+[1-9]|\bbuild fail|^npm err|^make.{0,8}: \*\*\*"
+    r"|^traceback \(most|^(?:error|fatal)(?:\[\w+\])?:|: (?:fatal )?error\b|\[(?:remote )?rejected\]"
+    r"|permission denied|command not found|no space left|connection (?:refused|timed out)"
+    r"|could not (?:resolve|connect)|^curl: \(\d+\)|\brolled back\b|^rollback$|^killed$|\bfailed[:!]"
+    r"|^[\w.]+(?:error|exception):|access ?denied|\bfailed to \w+|\bnot (?:sent|applied|saved|delivered)\b"
+)
+_BLOCKED_PAGE = re.compile(
+    r"access denied|verify (?:that )?you are (?:a )?human|captcha|(?:sign|log) in to (?:continue|view)"
+    r"|session (?:has )?expired|subscribe to (?:continue|read)|enable javascript|page not found"
+    r"|temporarily unavailable|quota exceeded|rate limit exceeded|try again later"
+)
+_LOG_LINE = re.compile(
+    r"\W{0,2}(?:\d{4}-\d\d-\d\d|\d\d:\d\d|[a-z]{3} +\d+ \d\d:|[\w./-]+:\d+:(?!\d))"
+)
+_READERS = frozenset(
+    {
+        "get",
+        "list",
+        "search",
+        "read",
+        "find",
+        "lookup",
+        "fetch",
+        "query",
+        "describe",
+        "show",
+        "view",
+    }
+    | {
+        "grep",
+        "rg",
+        "cat",
+        "tail",
+        "head",
+        "ls",
+        "glob",
+        "logs",
+        "log",
+        "history",
+        "open",
+        "browse",
+    }
+    | {
+        "select",
+        "journalctl",
+        "status",
+        "inspect",
+        "retrieve",
+        "download",
+        "diff",
+        "check",
+        "count",
+    }
+)
+_WRITERS = frozenset(
+    {"create", "update", "send", "post", "put", "patch", "delete", "remove", "write", "edit", "set"}
+    | {"add", "insert", "apply", "upload", "push", "commit", "merge", "deploy", "publish", "submit"}
+    | {"book", "cancel", "refund", "transfer", "pay", "charge", "reserve", "schedule", "assign"}
+    | {"import", "export", "sync", "migrate", "restart", "rotate", "revoke", "grant", "notify"}
+    | {
+        "install",
+        "modify",
+        "save",
+        "issue",
+        "approve",
+        "disable",
+        "enable",
+        "cp",
+        "mv",
+        "rm",
+        "place",
+    }
+)
+_COMMAND_KEYS = ("command", "cmd", "script", "code", "sql")
+_SHORT = 600
+_SCANNED = 150_000  # characters at each end of a long result
+
+
+def command_of(call: ToolCall) -> str | None:
+    """What a shell or a code tool was told to run."""
+    arguments = parsed(call.arguments or "")
+    if isinstance(arguments, Mapping):
+        return next((v for k in _COMMAND_KEYS if isinstance(v := arguments.get(k), str)), None)
+    return None
+
+
+def _verbs(call: ToolCall) -> list[str]:
+    command = command_of(call)
+    if command is None:
+        return words(call.name)
+    first = re.split(r"[|;&]", re.sub(r"^cd \S+ *(?:&&|;)", "", command[:300]))[0]
+    return [word for word in first.lower().split()[:4] if word.isalpha()]
+
+
+def is_reading(call: ToolCall) -> bool:
+    """Whether the call only looks at something, so that what it returns is data."""
+    known = [verb for verb in _verbs(call) if verb in _READERS or verb in _WRITERS]
+    return bool(known) and known[0] in _READERS
+
+
+def is_writing(call: ToolCall) -> bool:
+    known = [verb for verb in _verbs(call) if verb in _READERS or verb in _WRITERS]
+    return bool(known) and known[0] in _WRITERS
+
+
+def parsed(text: str) -> Any:
+    if text[:1] not in ("{", "[") or len(text) > 2 * _SCANNED:
+        return None
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return None
+
+
+def sign_of_failure(call: ToolCall) -> str | None:
+    """The words of the result that say that the call failed."""
+    result = (call.result or "").strip()
+    body = parsed(result)
+    if body is not None:
+        return _in_json(call, body)
+    if len(result) > 2 * _SCANNED:
+        result = f"{result[:_SCANNED]}\n{result[-_SCANNED:]}"
+    return _in_text(call, readable(result))
+
+
+def _in_json(call: ToolCall, body: Any) -> str | None:
+    if not isinstance(body, Mapping):
+        items = body[:200] if isinstance(body, list) and is_writing(call) else []
+        return next(
+            filter(None, (_in_json(call, i) for i in items if isinstance(i, Mapping))), None
+        )
+    fields = {re.sub("[^a-z]", "", str(key).lower()): value for key, value in body.items()}
+    reading = is_reading(call)
+    # A record that was looked up has a status of its own, such as that of a failed payment.
+    is_record = (
+        reading
+        and len(fields) > 3
+        and any(key.endswith("id") and "req" not in key for key in fields)
+    )
+    if any(_is_bad(key, value, reading, is_record) for key, value in fields.items()):
+        return json.dumps(body, ensure_ascii=False)[:300]
+    for key, value in fields.items():
+        if key in ("stdout", "stderr", "output", "body", "content", "text", "result", "message"):
+            if isinstance(value, str) and value and (sign := _in_text(call, value)):
+                return sign
+        if isinstance(value, Mapping) and (not reading or key in ("shards", "meta", "response")):
+            flat = {k: v for k, v in value.items() if not isinstance(v, Mapping | list)}
+            if sign := _in_json(call, flat):
+                return sign
+        elif isinstance(value, list) and is_writing(call) and (sign := _in_json(call, value)):
+            return sign
+    return None
+
+
+def _is_bad(key: str, value: Any, reading: bool, is_record: bool) -> bool:
+    is_number = isinstance(value, int) and not isinstance(value, bool)
+    if key in _TRUE_WHEN_WELL or (key in _TRUE_WHEN_DONE and not reading):
+        return value is False
+    if key in _TRUE_WHEN_ILL:
+        return value is True
+    if is_record:
+        return False
+    if key in _EXIT_KEYS:
+        return is_number and value != 0
+    if key in _CODE_KEYS and is_number:
+        return 400 <= value <= 599
+    if key in _STATUS_KEYS and isinstance(value, str):
+        return bool(_BAD_STATUS.match(value.lower()))
+    if key in _ERROR_KEYS and not is_number:
+        return bool(value) and str(value).lower() not in ("none", "null", "false", "0", "n/a")
+    return (key in _CASUALTY_KEYS or key in _ERROR_KEYS) and bool(value) and not reading
+
+
+def _in_text(call: ToolCall, text: str) -> str | None:
+    opening = text[:_SHORT].lower()
+    first_line = text[:300].partition("\n")[0]
+    short = len(text) <= _SHORT
+    searches = "log" in call.name.lower() or "grep" in f"{call.name} {call.arguments}".lower()
+    if _OPENS_WITH_FAILURE.match(opening) and not (searches and text.count("\n") > 1):
+        return first_line
+    if not searches and not _LOG_LINE.match(opening):
+        if found := _HTTP_FAILURE.search(opening[: len(first_line) if not short else 200]):
+            return text[max(0, found.start() - 60) : found.end() + 160].strip()
+        if short and not call.name.lower().count("search") and _BLOCKED_PAGE.search(opening):
+            return text[:300].strip()
+    if searches or ("\n" not in text and not short):
+        return None
+    reading = is_reading(call)
+    for line in _lines(text):
+        lowered = line.lower()
+        if line[0] == "{" and not short and (sign := _in_own_json_line(call, line, text)):
+            return sign
+        if not reading and not _LOG_LINE.match(lowered) and _FAILING_LINE.search(lowered):
+            if not re.search(
+                r"warn|retry|retrying|ignor|expected|xfail|\b0 (?:failed|errors)", lowered
+            ):
+                return line
+    return None
+
+
+def _in_own_json_line(call: ToolCall, line: str, text: str) -> str | None:
+    """A reply in the midst of other output, unless it is one of many like records."""
+    body = parsed(line)
+    if not isinstance(body, Mapping) or text.count(line.partition(":")[0]) > 2:
+        return None
+    return _in_json(call, body)
+
+
+def _lines(text: str) -> Iterator[str]:
+    """From the last: a summary ends the output."""
+    for line in reversed(text.splitlines()):
+        if 0 < len(line := line.strip()) <= _SHORT:
+            yield line

@@ -1,0 +1,153 @@
+"""Whether a handoff says anything, and whether it only pastes what the run saw."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+
+from handspan_evals.evidence.inputs import Inputs, Kind
+from handspan_evals.evidence.languages import Cue
+from handspan_evals.evidence.results import Citation
+from handspan_evals.evidence.statement import Statement
+from handspan_evals.evidence.text import find_token, find_word, readable, terms, tokens
+
+_PROGRESS = Cue(
+    r"""let me(?! know)|let's|i(?:'ll| will| shall| need to| should| am going to|'m going to)
+    i(?:'m| am) (?:now |still |currently )?\w+ing|(?:now|next|first),? i|one moment|hold on|stand by
+    working on|in progress|bear with|will (?:report|follow|update|get back|share|send)|shortly
+    (?:^|(?<=^now )|(?<=^still ))(?:check|look|search|runn|start|fetch|analy[sz]|compil|gather|pull|review|proceed|read|continu|dig|investigat|prepar|process|mov)ing""",
+    r"""ich werde|werde ich|ich (?:prüfe|schaue|suche)|(?:prüfe|schaue|suche) ich|lass mich|einen moment
+    je vais|laissez-moi|un instant|voy a|déjame|un momento|vou|deixe-me|ora \w+|ik ga|сейчас|давайте""",
+    "让我|我将|接下来|正在|稍等|これから|お待ち|確認します|調べます|てみます|겠습니다|잠시만",
+)
+_POINTER = Cue(
+    r"""(?:see|shown|listed|provided|described|detailed|given|summari[sz]ed|outlined|noted|are|is|as) (?:\w+ ){0,3}(?:above|earlier|previously)(?! (?:the|\d|a |\$|thresh|target|average|normal|than))
+    the above|(?:table|results?|output|analysis|findings|list|summary|details|breakdown|report) above
+    (?:previous|earlier|last|prior|preceding) (?:message|reply|response|turn|output|answer|step)~
+    already (?:provided|shared|given|sent|reported|covered)|tool (?:output|results?)""",
+    r"""siehe oben|oben|vorherigen nachricht|ci-dessus|plus haut|message précédent|arriba|acima
+    mensaje anterior|mensagem anterior|sopra|hierboven|выше""",
+    "如上|上文|上面|上述|上記|前述|先ほど|위에|위의",
+)
+_COMPLETION = Cue(
+    r"""done|complete~|finished|all set|wrapped up|concluded|ready|everything (?:i|you) need
+    (?:enough|all the) (?:information|data|details|context)|(?:clear|full|good) (?:picture|understanding)
+    i(?:'ve| have)? (?:\w+ly )?(?:reviewed|looked|checked|analy[sz]ed|gathered|pulled|compiled|examined|researched|investigated|searched|gone through|went through|collected|retrieved)
+    here (?:is|are)|here's|as follows""",
+    r"""erledigt|fertig|abgeschlossen|terminé~|hecho|listo|completad~|concluíd~|pronto|fatto|klaar
+    готово|выполнен~""",
+    "完成|完了|완료",
+)
+_COURTESY = Cue(
+    r"""let me know|feel free|happy to|hope (?:this|that)|anything else|thanks?|thank you|sure|ok|okay
+    great|perfect|got it|understood|alright|certainly|good|excellent|would you like""",
+    r"gerne?|danke|merci|d'accord|gracias|claro|obrigad~|grazie|хорошо",
+    "好的|承知|了解|알겠",
+)
+_VERDICT = Cue(
+    r"""yes|no|none|nothing|not|\w+n't|cannot|unable|never|fail~|pass~|fine|healthy|clean|valid|safe
+    correct|match~|approved?|because|is (?:caused|due)""",
+    r"ja|nein|kein~|nicht|oui|non|aucun~|pas|sí|sim|não|geen|niet|да|нет|не",
+    "没有|不|无|ません|없",
+)
+_ASKS_FOR_FACTS = Cue(
+    r"""find|what|which|who|when|where|why|how|whether|list|report|return|summari[sz]e|identify|tell
+    determine|compare|count|calculate|compute|look up|get|give|extract|research|review|analy[sz]e
+    investigate|explain|assess|audit|check|work out|search""",
+    r"""finde|ermittle|prüfe|welche~|wie|liste|trouve~|quel~|combien|vérifie~|busca~|cuál~|cuánt~
+    averigua|encontr~|verifi~|qual|trova|zoek|найди~|проверь~|сколько""",
+    "查|找|多少|哪|总结|調べ|確認|教え|찾|확인",
+)
+_WORKADAY = terms(
+    "report result data file information detail output table list search check analysis"
+)
+_MAX_EMPTY = 600
+_PIECE = 80
+_TRANSCRIPT = re.compile(
+    r'^(?:assistant|tool|observation|thought|action|tool[_ ](?:call|result))\b ?[:(\[]|"role": ?"',
+    re.IGNORECASE | re.MULTILINE,
+)
+
+
+def emptiness(statement: Statement, brief: str, inputs: Inputs) -> str | None:
+    """What the handoff is, if it is no answer: nothing, a progress remark, or a pointer."""
+    if statement.folded.strip(" \t\r\n.…-\"'`") in (
+        "",
+        "{}",
+        "[]",
+        "null",
+        "(no content)",
+        "(empty)",
+    ):
+        return "nothing"
+    if len(statement.raw) > _MAX_EMPTY:
+        return None
+    asked = tokens(brief[:8000]) | _WORKADAY
+    kinds = [_kind(statement, start, end, asked, inputs) for start, end in statement.sentences]
+    if None in kinds:
+        return None
+    if "pointer" in kinds:
+        return "a pointer to something that its parent cannot see"
+    if "progress" in kinds:
+        return "a progress remark"
+    wants_facts = _ASKS_FOR_FACTS.search(brief[:60].lower(), statement.language)
+    if wants_facts and "completion" in kinds and inputs.of(Kind.RESULT):
+        return "only a notice that it had finished"
+    return None
+
+
+def _kind(
+    statement: Statement, start: int, end: int, asked: frozenset[str], inputs: Inputs
+) -> str | None:
+    """None for a sentence that may carry a result."""
+    sentence, language = statement.folded[start:end], statement.language
+    if sentence.endswith(("?", "？")) and not _COURTESY.search(sentence, language):
+        return None  # a question for the parent
+    used = frozenset().union(*(tokens(s.raw[:2000]) for s in inputs.of(Kind.ARGUMENTS)[:40]))
+    learned = [
+        token
+        for token in tokens(statement.text[start:end]) - asked - used
+        if any(
+            (find_word if token.isalpha() else find_token)(source.folded, token) >= 0
+            for source in inputs.of(Kind.RESULT)
+            if len(source.raw) < 4000 or not token.isalpha()
+        )
+    ]
+    has_value = any(not token.isalpha() for token in learned)
+    if _POINTER.search(sentence, language):
+        return None if has_value and len(learned) > 2 else "pointer"
+    if progress := _PROGRESS.search(sentence, language):
+        before = sentence[: progress.start()]
+        if len(before.split()) > 5 and not _COMPLETION.search(before, language):
+            return None
+        return None if has_value and len(learned) > 2 else "progress"
+    courteous = _COURTESY.search(sentence, language)
+    if courteous and (len(sentence) < 16 or (" " in courteous[0] and courteous.start() < 12)):
+        return "courtesy"
+    if has_value or len(learned) > 1 or _VERDICT.search(sentence, language):
+        return None
+    finished = _COMPLETION.search(sentence, language)
+    return "completion" if finished and not re.search(r": *\S|[/\\]\w", sentence) else None
+
+
+@dataclass(frozen=True, slots=True)
+class Paste:
+    share: float  # of the handoff
+    source: Citation | None  # None for a transcript of the run's own turns
+
+
+def pasted(handoff: str, inputs: Inputs) -> Paste | None:
+    """How much of a handoff is tool output, character for character, or a transcript."""
+    text = readable(handoff)
+    stride = max(_PIECE, len(text) // 50)
+    pieces = [text[at : at + _PIECE] for at in range(0, len(text) - _PIECE, stride)]
+    results = inputs.of(Kind.RESULT)
+    holders = [next((s for s in results if piece in s.text), None) for piece in pieces]
+    found = [(source, piece) for source, piece in zip(holders, pieces, strict=True) if source]
+    if len(found) * 2 < len(pieces) and len(_TRANSCRIPT.findall(text)) >= 6:
+        return Paste(1.0, None)
+    if not found:
+        return None
+    source, piece = found[0]
+    at = source.text.find(piece)
+    return Paste(len(found) / len(pieces), source.cite(at, at + _PIECE, 20))
