@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import Annotated
 
 import msgspec
 
-Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+from handspan_evals.settings.names import RuleName, Share
+
 Amount = Annotated[float, msgspec.Meta(ge=0, le=1e15)]
 
 
@@ -17,7 +17,7 @@ class Thresholds(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     min: dict[str, Share] = {}  # by score: its mean
     min_scored: dict[str, Share] = {}  # by score: the share of delegations that have it
-    max_rate: dict[str, Share] = {}  # by rule: the share of sessions, or of an agent's runs
+    max_rate: dict[RuleName, Share] = {}  # by rule: the share of sessions, or of an agent's runs
     max_tokens: Amount | None = None  # the mean of a session, or of an agent's run
     max_cost_usd: Amount | None = None
 
@@ -25,7 +25,7 @@ class Thresholds(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class GateSettings(Thresholds, frozen=True, forbid_unknown_fields=True):
     """Thresholds over all sessions, and under `agents` for each agent that a glob matches."""
 
-    fail_on: tuple[str, ...] | None = None  # None: every finding of severity error
+    fail_on: tuple[RuleName, ...] | None = None  # None: every finding of severity error
     max_drop: Share = 0.05
     agents: dict[str, Thresholds] = {}
 
@@ -35,7 +35,7 @@ class Waiver(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
     reason: str
     fingerprint: str | None = None
-    rule: str | None = None
+    rule: RuleName | None = None
     agent: str | None = None  # a glob over names
     expires: date | None = None  # the last day on which it holds
 
@@ -44,12 +44,3 @@ class Waiver(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
             raise ValueError("a waiver needs a reason")
         if not (self.fingerprint or self.rule):
             raise ValueError("a waiver needs a fingerprint or a rule")
-
-
-def rules_named(gate: GateSettings, waivers: Iterable[Waiver]) -> Iterator[tuple[str, str]]:
-    """Each rule that these sections name, after the key that names it."""
-    yield from (("gate.fail_on", rule) for rule in gate.fail_on or ())
-    yield from (("gate.max_rate", rule) for rule in gate.max_rate)
-    for agent, thresholds in gate.agents.items():
-        yield from ((f"gate.agents.{agent}.max_rate", rule) for rule in thresholds.max_rate)
-    yield from (("waivers.rule", waiver.rule) for waiver in waivers if waiver.rule)

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import re
 from typing import Literal
-from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 import msgspec
@@ -24,9 +24,12 @@ class ReviewSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
                 raise ValueError(
                     f"{self.timezone!r} is not a time zone: write one such as Europe/Berlin"
                 ) from None
-        url = urlsplit(self.public_url)
-        if url.scheme not in ("http", "https") or not url.netloc or url.query or url.fragment:
-            raise ValueError(
-                f"{self.public_url!r} is not the dashboard's address: "
-                "write one such as https://handspan.example.com"
-            )
+        checked_url(self.public_url)
+
+
+def checked_url(url: str) -> str:
+    if not re.fullmatch(r"https?://[^\s/<>?#][^\s<>?#]*", url):
+        raise ValueError(
+            f"{url!r} is not the dashboard's address: write one such as https://handspan.example.com"
+        )
+    return url

@@ -1,0 +1,81 @@
+"""Simulate the baseline comparison: how often it fails for nothing, and what drop it finds."""
+
+import argparse
+import random
+from functools import cache
+
+from handspan_evals.gate.baseline import baseline_of
+from handspan_evals.gate.comparison import compare
+from handspan_evals.gate.scope import Scope
+from handspan_evals.gate.verdict import Status
+from tests.support.rows import Run, summary
+
+AGENTS = ("reader", "checker", "writer")
+# Cases × repeats, on each side.
+DESIGNS = ((1, 40), (8, 5), (40, 1), (10, 1))
+
+
+@cache
+def _session(case, scores):
+    return summary(0, *(Run(a, *own) for a, own in zip(AGENTS, scores, strict=True)), case=case)
+
+
+def runs(generator, difficulty, repeats, drop=0.0):
+    """Three agents with three scores each: 12 measures. Faults come together within a session.
+
+    A faulty handoff scores 0. `drop` is taken from the reader's mean handoff score.
+    """
+    sessions = []
+    for case, risk in enumerate(difficulty):
+        for _ in range(repeats):
+            chance = risk * (4 if generator.random() < 0.1 else 2 / 3)
+            extra = drop / (1 - sum(difficulty) / len(difficulty))
+            scores = tuple(
+                (
+                    0.0
+                    if generator.random() < chance
+                    or (agent == "reader" and generator.random() < extra)
+                    else 1.0,
+                    0.8 if generator.random() < chance else 1.0,
+                    0.5 if generator.random() < 2 * chance else 1.0,
+                )
+                for agent in AGENTS
+            )
+            sessions.append(_session(f"case {case}", scores))
+    return sessions
+
+
+def failure_rate(trials, cases, repeats, *, risk, drop=0.0, max_drop=0.05):
+    generator = random.Random(f"{cases} {repeats} {risk} {drop}")
+    failures = 0
+    for _ in range(trials):
+        difficulty = [risk * 2 * (n + 0.5) / cases for n in range(cases)]
+        baseline = baseline_of(runs(generator, difficulty, repeats))
+        checks = compare(
+            Scope(runs(generator, difficulty, repeats, drop)), baseline, max_drop
+        ).checks
+        failures += any(check.status is not Status.PASSED for check in checks)
+    return failures / trials
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=1000)
+    trials = parser.parse_args().trials
+    margin = 1.96 * (0.05 * 0.95 / trials) ** 0.5
+    print(f"Unchanged behaviour, failed (target: at most 5%; {trials} trials, so ±{margin:.1%})")
+    for cases, repeats in DESIGNS:
+        usual, strict = (
+            failure_rate(trials, cases, repeats, risk=0.1, max_drop=limit) for limit in (0.05, 0)
+        )
+        print(f"  {cases:2} cases × {repeats:2}: {usual:.1%}; with max_drop = 0, {strict:.1%}")
+    drops = (0.1, 0.2, 0.3, 0.4, 0.5)
+    print("A drop in one agent's handoff score, found in 40 runs (8 cases × 5)")
+    for risk in (0.0, 0.05, 0.1):
+        found = (failure_rate(trials // 5, 8, 5, risk=risk, drop=drop) for drop in drops)
+        cells = ", ".join(f"{d}: {rate:.0%}" for d, rate in zip(drops, found, strict=True))
+        print(f"  from a mean of {1 - risk:.2f}: {cells}")
+
+
+if __name__ == "__main__":
+    main()
