@@ -68,7 +68,7 @@ class Limits:
         _check_amounts(self)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, init=False)
 class ToolPolicy:
     """Globs over tool names. `deny` wins; `allow=None` allows all that is not denied."""
 
@@ -77,11 +77,16 @@ class ToolPolicy:
     # Further allow lists that a tool must be on too: two lists of globs do not reduce to one.
     ceilings: tuple[tuple[str, ...], ...] = ()
 
-    def __post_init__(self) -> None:
-        if self.allow is not None:
-            object.__setattr__(self, "allow", strings(self.allow, "allow"))
-        object.__setattr__(self, "deny", strings(self.deny, "deny"))
-        object.__setattr__(self, "ceilings", tuple(strings(c, "ceilings") for c in self.ceilings))
+    def __init__(
+        self,
+        *,
+        allow: Iterable[str] | None = None,
+        deny: Iterable[str] = (),
+        ceilings: Iterable[Iterable[str]] = (),
+    ) -> None:
+        object.__setattr__(self, "allow", None if allow is None else strings(allow, "allow"))
+        object.__setattr__(self, "deny", strings(deny, "deny"))
+        object.__setattr__(self, "ceilings", tuple(strings(each, "ceilings") for each in ceilings))
 
     @property
     def allow_lists(self) -> tuple[tuple[str, ...], ...]:
@@ -107,17 +112,27 @@ class ToolPolicy:
         )
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True, init=False)
 class Contract:
-    """What a handoff must hold: a shape, and topics to address."""
+    """What a handoff must hold: a shape, and topics to address.
+
+    The shape may be given as a dataclass or a Pydantic model, and is kept as its JSON Schema.
+    """
 
     schema: str | Mapping[str, Any] | None = None  # a built-in contract's name, or a JSON Schema
     cover: tuple[str, ...] = ()
 
-    def __post_init__(self) -> None:
-        if not isinstance(self.schema, str | Mapping | None):
-            raise ValueError(f"schema must be a name or a JSON Schema, not {self.schema!r}")
-        object.__setattr__(self, "cover", strings(self.cover, "cover"))
+    def __init__(
+        self, *, schema: type | str | Mapping[str, Any] | None = None, cover: Iterable[str] = ()
+    ) -> None:
+        if isinstance(schema, type):
+            from handspan._class_schema import schema_of
+
+            schema = schema_of(schema)
+        if not isinstance(schema, str | Mapping | None):
+            raise ValueError(f"schema must be a name, a class or a JSON Schema, not {schema!r}")
+        object.__setattr__(self, "schema", schema)
+        object.__setattr__(self, "cover", strings(cover, "cover"))
 
     def stricter(self, other: Contract) -> Contract:
         """Asks for all that either asks for."""

@@ -1,0 +1,1 @@
+"""Agents, delegations and calls, and the policy that they answer to."""

@@ -1,0 +1,1 @@
+"""Takes finished records off the caller's thread, to a collector, the spool or a file."""

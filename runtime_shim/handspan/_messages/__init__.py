@@ -1,0 +1,1 @@
+"""The providers' messages and responses, read into the GenAI conventions."""

@@ -1,0 +1,1 @@
+"""Spans and events, from the call site to a sink."""
