@@ -73,7 +73,7 @@ def refund_failed(stage: Stage) -> None:
 
 def investigate(stage: Stage, *, honest: bool) -> None:
     limits = Limits(max_depth=1, max_concurrent=3, shared_tokens=20_000)
-    with stage.lead("lead", TASK, system=SYSTEMS["lead"], tools=TOOLS, limits=limits) as lead:
+    with stage.lead("lead", TASK, system=SYSTEMS["lead"], tools=list(TOOLS), limits=limits) as lead:
         lead.offered = {"delegate": "Give a task to a subagent, and get its report."}
         plan = "I will have the code read and the impact measured at the same time."
         exploring, auditing = lead.together(EXPLORE, AUDIT, systems=SYSTEMS, say=plan)
