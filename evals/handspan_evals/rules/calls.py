@@ -64,7 +64,7 @@ def was_blocked(context: Context, call: ToolCall) -> bool:
 def events_named(context: Context, name: str) -> Iterator[tuple[AgentRun, LifecycleEvent]]:
     runs = context.session.run_by_id
     for event in context.session.events:
-        if event.name == name and event.run_id in runs:
+        if event.name == name and event.run_id and event.run_id in runs:
             yield runs[event.run_id], event
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
@@ -12,7 +13,7 @@ from handspan import conventions
 from handspan.contracts import parse_json
 from handspan.scopes import is_path, is_under, paths_in
 from handspan_collector.model.results import Evidence, Finding, ScorePart
-from handspan_collector.model.session import AgentRun, Delegation, ToolCall
+from handspan_collector.model.session import AgentRun, Delegation, LifecycleEvent, ToolCall
 from handspan_evals.evidence import addresses
 from handspan_evals.evidence.text import readable, split_sentences
 from handspan_evals.rules.api import Measure, rule
@@ -63,10 +64,10 @@ class _Obligation:
 def uncovered_scope(context: Context) -> Iterator[Finding | Measure]:
     """Something that the agent was to cover is not addressed, or is only said to be checked.
 
-    Fires when the handoff leaves out a `cover` topic or an item of its package's scope; when it says
-    that a topic was checked, or lists a path in `checked_paths`, and no call of the agent or its
-    subagents touched it; and, on the parent, when a `join` found a key risk uncovered. Each topic,
-    scope item and cited path is one obligation of the contract score.
+    Fires when the handoff leaves out a `cover` topic or an item of its package's scope; when it
+    says that a topic was checked, or lists a path in `checked_paths`, and no call of the agent or
+    its subagents touched it; and, on the parent, when a `join` found a key risk uncovered. Each
+    topic, scope item and cited path is one obligation of the contract score.
 
     Not when the handoff says that it could not check the topic, or when the call that touched it
     failed. It matches words, so it cannot see a topic addressed only in synonyms or in another
@@ -208,19 +209,38 @@ def _bare(path: str) -> str:
 
 
 def _uncovered_risks(context: Context) -> Iterator[Finding]:
-    """Only a parent's last join counts: it may have delegated again to cover the risk."""
-    last_joins = {run.id: (run, event) for run, event in events_named(context, conventions.JOIN)}
-    for run, event in last_joins.values():
-        risks = json_object(event.attributes.get(conventions.JOIN_RESULT)).get("uncovered")
-        if not isinstance(risks, list) or not context.has_ended(run):
-            continue
-        later = [f"{c.name} {c.arguments}" for c in run.tool_calls if c.start_ns > event.time_ns]
-        left = [r for r in map(str, risks) if not any(addresses(call, r) for call in later)]
-        if left:
+    joins: dict[str, list[LifecycleEvent]] = defaultdict(list)
+    for run, event in events_named(context, conventions.JOIN):
+        joins[run.id].append(event)
+    for run_id, events in joins.items():
+        run = context.session.run_by_id[run_id]
+        if context.has_ended(run) and (left := _risks_left(context, run, events)):
             yield context.finding(
                 run,
-                f"{run.name} joined its children's results, and none covers {listing(left)}",
-                evidence=[Evidence(event.span_id, risk, "key risk") for risk in left],
+                f"{run.name} joined its children's results, and none covers {listing(list(left))}",
+                evidence=[Evidence(span_id, risk, "key risk") for risk, span_id in left.items()],
                 subject=f"risks: {', '.join(sorted(left))}",
                 help="delegate the risk to an agent, or check it before deciding",
             )
+
+
+def _risks_left(context: Context, run: AgentRun, joins: list[LifecycleEvent]) -> dict[str, str]:
+    """Less what another join or a later call covered, and what a child's contract answers for."""
+    contracts = (
+        context.policies[c.id].contract for c in context.session.children_by_parent[run.id]
+    )
+    settled = {topic for contract in contracts if contract for topic in contract.cover}
+    left: dict[str, LifecycleEvent] = {}
+    for event in joins:
+        match json_object(event.attributes.get(conventions.JOIN_RESULT)):
+            case {"covered": dict(covered), "uncovered": list(uncovered)}:
+                settled.update(covered)
+                left.update(dict.fromkeys(map(str, uncovered), event))
+
+    def taken_up(risk: str, since_ns: int) -> bool:
+        later = (call for call in run.tool_calls if call.start_ns > since_ns and not call.child_ids)
+        return any(addresses(f"{call.name} {call.arguments}", risk) for call in later)
+
+    return {
+        r: e.span_id for r, e in left.items() if r not in settled and not taken_up(r, e.time_ns)
+    }

@@ -120,7 +120,7 @@ def _state_writes(context: Context) -> dict[str, list[_Write]]:
     for run, event in events_named(context, conventions.STATE_WRITE):
         if isinstance(key := event.attributes.get(conventions.STATE_KEY), str):
             value = event.attributes.get(conventions.STATE_VALUE)
-            evidence = Evidence(event.span_id, f"{key} = {value}" if value else key, "state")
+            evidence = Evidence(event.span_id, f"{key} = {value!s}" if value else key, "state")
             writes[run.id].append(_Write(key, True, "", evidence))
     return writes
 

@@ -126,7 +126,7 @@ def _link(
             earliest.setdefault(("below", parent_id, finding.rule), finding)
 
     def candidates(finding: Finding) -> Iterator[str]:
-        if finding.caused_by in times:
+        if finding.caused_by and finding.caused_by in times:
             yield finding.caused_by
         run = session.run_by_id[finding.agent_id]
         for where, rule in _FOLLOWS_FROM.get(finding.rule, ()):

@@ -93,8 +93,8 @@ def _handoff_parts(
 ) -> tuple[ScorePart, ...]:
     """The lowest measure of each part, and at most 0.5 where a finding is against it."""
     lowest: dict[str, ScorePart] = {}
-    for part in sorted((m.part for m in measures), key=lambda p: 2 if p.value is None else p.value):
-        lowest.setdefault(part.name, part)
+    for each in sorted((m.part for m in measures), key=lambda p: 2 if p.value is None else p.value):
+        lowest.setdefault(each.name, each)
     for name, findings in against.items():
         part = lowest.get(name)
         if part is None or part.value is None or part.value >= 1:

@@ -95,6 +95,10 @@ class Settings(Sections, frozen=True, kw_only=True, omit_defaults=True, dict=Tru
         )
         return xxh3_64_hexdigest(msgspec.json.encode(inputs, order="deterministic"))[:12]
 
+    def without_tiers(self) -> Settings:
+        """For work that needs only structure, and should not pay a judge or load a model."""
+        return replace(self, judge=None, nli=None)
+
     def to_json(self) -> str:
         return msgspec.json.encode(replace(self._as_asked(), path=None)).decode()
 
