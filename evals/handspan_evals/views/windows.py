@@ -40,14 +40,17 @@ class Window:
 def window_at(session: Session, run: AgentRun | None, index: int) -> Window:
     """The window of a run's call, counted from 0. No run means the calls outside any agent.
 
-    A run's first call is compared with the window from which its parent delegated.
+    A run's first call is compared with the window from which its parent delegated. A call
+    that a tool made is no turn of the conversation, and is compared with nothing.
     """
     calls = run.model_calls if run else session.loose_calls
     if not 0 <= index < len(calls):
         owner = run.name if run else "the session, outside its agents,"
         raise NotFoundError(f"There is no call {index + 1}: {owner} made {len(calls)} model calls")
     call = calls[index]
-    baseline = calls[index - 1] if index else delegating_call(session, run)
+    turns = (calls[earlier] for earlier in reversed(range(index)) if not calls[earlier].is_aside)
+    previous = None if call.is_aside else next(turns, None)
+    baseline = None if call.is_aside else previous or delegating_call(session, run)
     shares = make_up(call)
     reported = call.usage.input_tokens
     return Window(
@@ -55,9 +58,9 @@ def window_at(session: Session, run: AgentRun | None, index: int) -> Window:
         number=index + 1,
         tokens=reported if reported is not None else sum(shares.values()) or None,
         make_up=shares,
-        against=baseline and ("previous" if index else "parent"),
+        against=baseline and ("previous" if previous else "parent"),
         baseline=baseline,
-        change=baseline and changes_between(baseline, call, same_run=index > 0),
+        change=baseline and changes_between(baseline, call, same_run=previous is not None),
     )
 
 
@@ -76,7 +79,7 @@ def delegating_call(session: Session, run: AgentRun | None) -> ModelCall | None:
     if run is None or parent is None:
         return None
     earlier = (call for call in reversed(parent.model_calls) if call.start_ns <= run.start_ns)
-    return next(earlier, None)
+    return next((call for call in earlier if not call.is_aside), None)
 
 
 def make_up(call: ModelCall) -> dict[Origin, int]:

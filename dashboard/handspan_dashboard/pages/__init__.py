@@ -1,0 +1,1 @@
+"""One file for each page. They draw; they decide nothing."""

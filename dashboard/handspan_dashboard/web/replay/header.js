@@ -1,0 +1,69 @@
+// The session's task, its totals, and what can be done with it.
+import { fill, h } from "../shared/dom.js";
+import { cost, count, duration, exactTime, plural, time } from "../shared/format.js";
+import { icon } from "../shared/icons.js";
+import { chip } from "../shared/marks.js";
+import { followLink, navigate } from "../shared/navigate.js";
+import { worse } from "./model.js";
+
+export class Header {
+  element = h("header.header");
+  #replay;
+  #model = null;
+
+  constructor(replay) {
+    this.#replay = replay;
+  }
+
+  compare() {
+    if (this.#replay.source.isLive) navigate(this.#compareUrl());
+  }
+
+  #compareUrl() {
+    return `/compare?a=${this.#model.traceId}`;
+  }
+
+  draw() {
+    const { model, source, keys } = this.#replay;
+    if (model === this.#model) return;
+    this.#model = model;
+    const facts = [
+      model.place.join(" "),
+      plural(model.runs.length, "agent"),
+      model.tokens === null ? "tokens not recorded" : `${count(model.tokens)} tokens`,
+      model.cost !== null && cost(model.cost),
+      duration(model.duration),
+      time(model.startedAt),
+      model.id,
+    ];
+    fill(this.element,
+      h(".grow",
+        h("h1.clip", { title: model.task }, model.task || `Session ${model.id}`),
+        h("p.clip.muted.small", { title: exactTime(model.startedAt) }, facts.filter(Boolean).join("  ·  "))),
+      this.#verdicts(),
+      source.isLive && [
+        h("a.button", { href: this.#compareUrl(), onclick: followLink, title: "Compare with a good run (c)" },
+          icon("compare"), "Compare"),
+        h("a.button", { href: source.url("export"), download: `replay-${model.traceId}.html`,
+          title: "Save as one file that works offline" }, icon("download"), "Save"),
+      ],
+      h("button.button", { onclick: () => keys.dialog.showModal(), title: "Keyboard shortcuts (?)" },
+        icon("keys"), "Keys"));
+  }
+
+  #verdicts() {
+    const { findings, gaps, crashes, settled, runs } = this.#model;
+    const tone = findings.map((finding) => finding.severity).reduce(worse, null);
+    const isClean = !tone && settled && !crashes.length;
+    const isScored = runs.some((run) => run.scored);
+    const chips = [
+      !settled && chip("running", "Running"),
+      tone && chip(tone, plural(findings.length, "finding")),
+      isClean && (isScored ? chip("good", "No findings") : chip("quiet", "Not scored")),
+      crashes.length > 0 && chip("warning", "Not fully scored"),
+      gaps.length > 0 && chip("quiet", plural(gaps.length, "gap"), "gap"),
+    ];
+    const onclick = () => this.#replay.cursor.show("findings");
+    return chips.filter(Boolean).map((each) => h("button.verdict", { onclick }, each));
+  }
+}
