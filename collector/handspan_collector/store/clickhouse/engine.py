@@ -99,10 +99,10 @@ class Engine:
         self.ensure_prepared()
         with self.explaining():
             client = self._connect(seconds, self.address.database, settings)
-        try:
-            yield client
-        finally:
-            client.close()
+            try:
+                yield client
+            finally:
+                client.close()
 
     @contextmanager
     def explaining(self) -> Iterator[None]:

@@ -23,7 +23,8 @@ _KNOWN = """
         FROM stored_spans WHERE trace_id IN %(ids)s GROUP BY trace_id, span_id
     UNION ALL SELECT 'log', trace_id, '', digest FROM stored_logs WHERE trace_id IN %(ids)s
     UNION ALL SELECT 'text', trace_id, '', hash FROM stored_texts WHERE trace_id IN %(ids)s
-    UNION ALL SELECT 'conflict', trace_id, span_id, 0 FROM stored_conflicts WHERE trace_id IN %(ids)s
+    UNION ALL SELECT 'conflict', trace_id, span_id, 0
+        FROM stored_conflicts WHERE trace_id IN %(ids)s
     UNION ALL SELECT 'marked', trace_id, '', max(records)
         FROM stored_traces WHERE trace_id IN %(ids)s GROUP BY trace_id"""
 _KNOWN_WITHOUT_TRACE = """

@@ -47,13 +47,12 @@ def run(engine: Engine, query: str, max_rows: int, seconds: float) -> pa.Table:
         "readonly": 2,  # 1 would refuse the settings that the driver sends with each query
     }
     with engine.private_client(seconds + engine.address.timeout, limits) as client:
-        with engine.explaining():
-            try:
-                return _answer(client, storable(query), max_rows)
-            except OperationalError:
-                raise
-            except ClickHouseError as error:
-                raise HandspanError(_reason(engine, error, seconds)) from None
+        try:
+            return _answer(client, storable(query), max_rows)
+        except OperationalError:  # the connection, not the query
+            raise
+        except ClickHouseError as error:
+            raise HandspanError(_reason(engine, error, seconds)) from None
 
 
 def _answer(client: Client, query: str, max_rows: int) -> pa.Table:

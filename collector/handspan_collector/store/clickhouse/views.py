@@ -14,7 +14,8 @@ LIVE_SESSIONS = "FROM stored_sessions FINAL WHERE NOT removed"
 TRACE_STATES = """
     SELECT trace_id, changed_ns, has_root, end_ns, records, first_ns,
         if(has_root, root_hash, own_hash) AS shard_hash,
-        changes + bitShiftLeft(assumeNotNull((SELECT max(epoch) FROM stored_scoring)), 32) AS revision,
+        changes + bitShiftLeft(assumeNotNull((SELECT max(epoch) FROM stored_scoring)), 32)
+            AS revision,
         progress.1 AS saves, progress.2 AS scored_revision, progress.3 AS settled
     FROM stored_traces FINAL WHERE changes > 0"""
 
