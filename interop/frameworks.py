@@ -27,7 +27,7 @@ REQUIREMENTS = {
         "llama-index-llms-openai>=0.9",
         "openinference-instrumentation-llama-index>=4.6",
     ),
-    "semantic-kernel": ("semantic-kernel>=1.45",),
+    "semantic-kernel": ("semantic-kernel>=1.45", "opentelemetry-instrumentation-logging>=0.67b0"),
     "smolagents": ("smolagents[openai]>=1.26", "openinference-instrumentation-smolagents>=0.1.43"),
     "strands": ("strands-agents[openai]>=1.70",),
 }
@@ -44,7 +44,6 @@ class Setup:
     arguments: tuple = ()
     variables: dict = field(default_factory=dict)
     in_ci: bool = False
-    named: bool = True
 
     def __str__(self):
         return "-".join([self.program.removeprefix("with_").removesuffix(".py"), *self.arguments])
@@ -64,7 +63,7 @@ SETUPS = [
         "with_google_adk.py",
         variables={"OTEL_INSTRUMENTATION_GENAI_CAPTURE_MESSAGE_CONTENT": "SPAN_ONLY"},
     ),
-    Setup("llama-index", "with_llama_index.py", named=False),
+    Setup("llama-index", "with_llama_index.py"),
     Setup(
         "semantic-kernel",
         "with_semantic_kernel.py",

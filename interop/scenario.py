@@ -89,15 +89,14 @@ def _call(step, request):
     return "delegate_task_to_member", {"member_id": step.agent, "task": step.brief}
 
 
-def assert_equals_served(session, served, *, named=True):
-    """`named` is False where the instrumentor does not record the names of agents."""
+def assert_equals_served(session, served):
     assert len(session.runs) == len(JOBS)
     run_of = {}
     for job in JOBS:
         (run,) = (run for run in session.runs if run.task == job.brief)
         run_of[job.brief] = run
         calls = [call for call in served if job_of(call.request) is job]
-        assert run.name == job.agent or not named
+        assert run.name == job.agent
         assert run.parent_id == (job.parent and run_of[job.parent.brief].id)
         assert (run.status, run.output.strip()) == ("completed", job.answer)
         assert [(c.usage.input_tokens, c.usage.output_tokens) for c in run.model_calls] == [
@@ -109,8 +108,13 @@ def assert_equals_served(session, served, *, named=True):
         assert not any(call.is_pending for call in run.tool_calls)
         if job.parent:
             delegation = session.delegation_by_child[run.id]
-            assert delegation.delivery == "delivered"
-            assert job.answer in delegation.received
+            # smolagents discards all results of a turn in which one call failed.
+            windows = [call.request for call in served if job_of(call.request) is job.parent]
+            if any(job.answer in text for w in windows for text in w.texts("user", "tool")):
+                assert delegation.delivery == "delivered"
+                assert job.answer in delegation.received
+            else:
+                assert delegation.delivery == "undelivered"
     assert session.usage.input_tokens == sum(call.input_tokens for call in served)
     assert session.usage.output_tokens == sum(call.output_tokens for call in served)
     assert session.answer.strip() == LEAD.answer

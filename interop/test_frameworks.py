@@ -24,7 +24,7 @@ def served_tokens(served):
 
 
 def errors(scored):
-    return [(f.rule, f.message) for f in scored.findings if f.severity == "error"]
+    return [f.rule for f in scored.findings if f.severity == "error"]
 
 
 @pytest.mark.parametrize("setup", SETUPS, ids=str)
@@ -37,11 +37,12 @@ def test_nested_delegation(setup, request):
     served = run_program(python, setup.program, script, *setup.arguments, **setup.variables)
 
     (scored,), rows = stored()
-    scenario.assert_equals_served(scored.session, served, named=setup.named)
+    scenario.assert_equals_served(scored.session, served)
     assert Counter(row["depth"] for row in rows) == {0: 1, 1: 2, 2: 2}
-    assert stored_tokens(rows).total() == served_tokens(served).total()
-    assert stored_tokens(rows) == served_tokens(served) or not setup.named
-    assert errors(scored) == []
+    assert stored_tokens(rows) == served_tokens(served)
+    lost = sum(d.delivery == "undelivered" for d in scored.session.delegations)
+    assert lost == (setup.environment == "smolagents")
+    assert errors(scored) == ["undelivered-handoff"] * lost
 
 
 @pytest.mark.parametrize("instrumentor", ["openinference", "openllmetry"])

@@ -38,6 +38,27 @@ def _is_started_by(reading: Reading, other: Reading) -> bool:
     return agent is not None and linked is not None and agent.name != linked.name
 
 
+def return_leaked_calls(tree: Tree) -> None:
+    """Where a subagent's span stays current after it has ended, its parent's calls land in it."""
+    for agent in tree.having(SpanRole.AGENT):
+        late = [child for child in agent.children if child.span.start_ns >= agent.span.end_ns]
+        if not late or agent.owner is None:
+            continue
+        calls = [reading for reading in agent.below() if reading.role is SpanRole.MODEL]
+        own = [call for call in calls if call.span.start_ns < agent.span.end_ns]
+        if not own or (own[-1].reply and own[-1].reply.requests):
+            continue  # it had not answered: its span was ended early
+        opening = (own[0].window or ())[:2]
+        if any(call.window and call.window[:2] == opening for call in calls[len(own) :]):
+            continue
+        for child in late:
+            owner: Reading | None = agent.owner
+            while owner is not None and owner.span.end_ns <= child.span.start_ns:
+                owner = owner.owner
+            if owner is not None:
+                tree.move(child, owner)
+
+
 def adopt_tools(tree: Tree) -> bool:
     """A tool that ran outside the agent that asked for it, as in a graph's shared tool node."""
     calls = tree.having(SpanRole.MODEL)

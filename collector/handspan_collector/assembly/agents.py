@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterable
+from dataclasses import replace
 
-from handspan import conventions as names
 from handspan_collector.assembly.duplicates import absorb
 from handspan_collector.assembly.texts import bare_name
 from handspan_collector.assembly.tree import Tree
@@ -66,6 +66,9 @@ def infer_agents(tree: Tree, *, settled: bool) -> None:
             _infer_under_tool(tree, tool)
     _infer_lost(tree, settled)
     tree.refresh()
+    for reading in tree.order:
+        if reading.role is SpanRole.AGENT or reading.parent is None:
+            _split_by_name(tree, reading)
     _infer_unmarked(tree)
 
 
@@ -111,6 +114,26 @@ def _infer_lost(tree: Tree, settled: bool) -> None:
         tree.insert(agent, None, orphans)
 
 
+def _split_by_name(tree: Tree, holder: Reading) -> None:
+    """Where one span holds the turns of several agents, each stretch of turns is a run."""
+    stretches: list[tuple[str, list[Reading]]] = []
+    for child in holder.children:
+        work = child.below() if child.role is SpanRole.PLUMBING else [child]
+        name = _agent_name(reading for reading in work if reading.role is SpanRole.MODEL)
+        if name and (not stretches or stretches[-1][0] != name):
+            stretches.append((name, []))
+        if stretches:
+            stretches[-1][1].append(child)
+    if len(stretches) < 2 or shim.is_own(holder.span):
+        return
+    if holder.role is SpanRole.AGENT:
+        holder.role = SpanRole.PLUMBING
+    for name, steps in stretches:
+        span = replace(steps[0].span, end_ns=max(step.span.end_ns for step in steps))
+        run = Reading(span, role=SpanRole.AGENT, name=name, dialects=holder.dialects)
+        tree.insert(run, holder, steps)
+
+
 def _infer_unmarked(tree: Tree) -> None:
     """A plain span over both model calls and tool calls is a hand-written agent loop."""
     for top in [r for r in tree.order if r.parent is None and r.role is SpanRole.PLUMBING]:
@@ -119,8 +142,6 @@ def _infer_unmarked(tree: Tree) -> None:
         if SpanRole.MODEL in roles and SpanRole.TOOL in roles:
             calls = (reading for reading in below if reading.role is SpanRole.MODEL)
             top.role, top.name = SpanRole.AGENT, _agent_name(calls) or top.span.name
-        elif SpanRole.MODEL in roles and names.POLICY in top.span.attributes:
-            top.role = SpanRole.AGENT
 
 
 def _agent_name(calls: Iterable[Reading]) -> str | None:

@@ -77,7 +77,7 @@ def observed_context(run: Run, parent_keys: set[int]) -> ContextMode | None:
     summary = run.reading.context_summary
     if summary and any(holds(message.text, summary) for message in window):
         return "summary"
-    if any(message.key in parent_keys for message in extra):
+    if any(message.key in parent_keys and message.role != "tool" for message in extra):
         return "shared" if run.kind is DelegationKind.STATE else "fork"
     if any(message.role != "user" for message in extra):
         return "shared"  # turns that the parent never saw: its own earlier ones, or other agents'

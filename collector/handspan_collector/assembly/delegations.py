@@ -39,7 +39,8 @@ def find_delegations(runs: list[Run], settled: bool) -> tuple[Delegation, ...]:
         for child in parent.children:
             later = next_turns if child.kind is DelegationKind.BACKGROUND else []
             if child.kind is DelegationKind.STATE or not parent.turns:
-                later = _after(child, parent.children)
+                resumed = next_turns[0].children if next_turns else []
+                later = _after(child, parent.children) + resumed[:_MAX_LATER_RUNS]
             delegations[child] = _delegation(child, parent, keys, later, settled)
     return tuple(delegations[run] for run in runs if run in delegations)
 

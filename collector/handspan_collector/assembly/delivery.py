@@ -63,7 +63,9 @@ def find_receipt(child: Run, parent: Run, later_runs: Sequence[Run], settled: bo
         said = arrival.message.text
         if arrival is not answer and (position < _NEAR or produced[:60] in said):
             # Part of it may come with the tool's answer, and all of it later.
-            enough = Likeness.WHOLE if fit >= Likeness.REWRITTEN else Likeness.PART
+            # A sibling, for its part, may be meant to read only some of the state.
+            takes_part = fit < Likeness.REWRITTEN and bool(parent.turns)
+            enough = Likeness.PART if takes_part else Likeness.WHOLE
             if _may_carry(arrival, child) and likeness(said, produced, child.task) >= enough:
                 return _delivered(child, arrival)
     if answer is not None and fit >= Likeness.REWRITTEN:
@@ -72,7 +74,7 @@ def find_receipt(child: Run, parent: Run, later_runs: Sequence[Run], settled: bo
     receipt = _as_recorded(child, answer)
     if fit is Likeness.NONE and _was_due(child, parent, settled):
         witness = answer.call if answer else _next_whole_call(child, parent)
-        if witness is not None:
+        if witness is not None and not _has_blank_result(witness):
             held = receipt.text if answer else None
             return Receipt(Delivery.UNDELIVERED, held, witness.span.span_id, receipt.envelope)
     return receipt
@@ -136,6 +138,11 @@ def _was_due(child: Run, parent: Run, settled: bool) -> bool:
         if any(holds(message.text, produced) for message in sibling.first_window or ()):
             return False
     return True
+
+
+def _has_blank_result(call: Reading) -> bool:
+    """A tool result with neither text nor an id is one that the instrumentor failed to record."""
+    return any(m.role == "tool" and not m.text and not m.call_id for m in call.window or ())
 
 
 def _next_whole_call(child: Run, parent: Run) -> Reading | None:

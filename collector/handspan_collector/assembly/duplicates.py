@@ -76,6 +76,7 @@ def _merge_nested_tools(outer: Reading) -> None:
     else:
         is_same = bare_name(outer.name) == bare_name(inner.name)
     if is_same:
+        outer.name = min(outer.name or "", inner.name or "", key=len) or outer.name
         absorb(outer, inner)
 
 

@@ -121,6 +121,7 @@ def _repair(tree: Tree, content: Content, gaps: Gaps, settled: bool) -> None:
     merge_calls(tree)
     agents.drop_wrappers(tree)
     tree.refresh()
+    adoption.return_leaked_calls(tree)
     adoption.follow_links(tree)
     agents.infer_agents(tree, settled=settled)
     tree.refresh()

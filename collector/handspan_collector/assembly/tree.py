@@ -74,13 +74,13 @@ class Tree:
         return True
 
     def insert(self, reading: Reading, parent: Reading | None, children: Iterable[Reading]) -> None:
-        """Add a reading that has no span of its own. `children` are all of `parent`'s, or tops."""
+        """Add a reading that has no span of its own. `children` are `parent`'s until now."""
         reading.is_inferred = True
         reading.parent, reading.children = parent, list(children)
         for child in reading.children:
             child.parent = reading
         if parent is not None:
-            parent.children = [reading]
+            parent.children = [c for c in parent.children if c.parent is parent] + [reading]
         self._all.append(reading)
 
     def placed(self) -> tuple[PlacedSpan, ...]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from handspan_collector.dialects.content import Content
 from handspan_collector.dialects.forms import read_message
-from handspan_collector.dialects.values import text
+from handspan_collector.dialects.values import mapping, text
 from handspan_collector.model.messages import Message
 from handspan_collector.model.raw import Attributes
 
@@ -62,6 +62,9 @@ def _read_flat(flat: tuple[Any, ...]) -> tuple[Message, ...]:
     for key in ("contents", "tool_calls"):
         if isinstance(items := entry.get(key), dict):
             entry[key] = [items[index] for index in sorted(items, key=lambda i: (len(i), i))]
+    if isinstance(results := entry.get("function"), dict):  # AutoGen's, each as JSON
+        parts = [{**mapping(result), "type": "tool_result"} for result in results.values()]
+        return read_message({"role": "tool", "parts": parts})
     if entry.get("contents"):
         entry.pop("content", None)  # some senders give the text in both
     if name := entry.get("function_call_name"):

@@ -8,6 +8,7 @@ agent under the graph, and its state update is its handoff.
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from typing import Any
 
@@ -25,6 +26,7 @@ _LOOP_NODES = ("model", "agent", "model_request")
 _HOOK = re.compile(r"\.(before|after)_(agent|model)$|^(pre|post)_model_hook$|^generate_structured")
 # LangGraph steers with exceptions, which instrumentors record as failures.
 _PAUSE = re.compile(r"GraphInterrupt|NodeInterrupt|\bInterrupt\(")
+_PAUSED = "paused by an interrupt"
 _JUMP = re.compile(r"ParentCommand|\bCommand\(graph=")
 
 
@@ -52,9 +54,11 @@ def _output(span: Span) -> Any:
 
 def _read(reading: Reading, content: Content) -> None:
     span = reading.span
-    if reading.failed and (steering := f"{span.status_message[:200]} {reading.error}"):
+    if reading.failed or span.events:
+        raised = [event.attributes.get("exception.type") for event in span.events]
+        steering = f"{span.status_message[:200]} {reading.error} {raised}"
         if _PAUSE.search(steering):
-            reading.status, reading.status_reason = RunStatus.UNKNOWN, "paused by an interrupt"
+            reading.status, reading.status_reason = RunStatus.UNKNOWN, _PAUSED
         if reading.status or _JUMP.search(steering):
             reading.failed, reading.error = False, None
     if reading.role is SpanRole.AGENT:  # OpenInference says so of any name with "agent" in it
@@ -80,9 +84,18 @@ def _arrange(readings: Sequence[Reading], content: Content) -> None:
             _mark_callers(reading, calls_model)
             if reading.span.dropped_attributes and reading.parent:
                 _recover(reading, reading.parent.span, content)
-    for graph, nodes in graphs.items():
-        if graph.role is SpanRole.PLUMBING or graph.kind is DelegationKind.STATE:
-            _read_graph(graph, [n for n in nodes if n in calls_model], content)
+    callers = {
+        graph: [n for n in nodes if n in calls_model and not _HOOK.search(_name(n.span))]
+        for graph, nodes in graphs.items()
+    }
+    # A graph that is resumed may run only one of its nodes, so its runs are judged together.
+    names: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
+    for graph, nodes in callers.items():
+        names[_place(graph)].update(_name(node.span) for node in nodes)
+    for graph, nodes in callers.items():
+        if nodes and (graph.role is SpanRole.PLUMBING or graph.kind is DelegationKind.STATE):
+            is_loop = len(names[_place(graph)]) == 1 and _is_loop(nodes, content)
+            _read_graph(graph, nodes, is_loop, content)
     for reading in readings:
         if _name(reading.span) == "AgentExecutor" and reading.role is SpanRole.PLUMBING:
             _make_agent(reading, "AgentExecutor", content)
@@ -103,20 +116,24 @@ def _mark_callers(call: Reading, calls_model: set[Reading]) -> None:
         above = above.parent
 
 
-def _read_graph(graph: Reading, callers: list[Reading], content: Content) -> None:
-    callers = [node for node in callers if not _HOOK.search(_name(node.span))]
-    if not callers:
-        return
-    names = {_name(node.span) for node in callers}
-    is_loop = len(names) == 1 and (len(callers) == 1 or not _overlap(callers))
-    is_loop = is_loop and not any(_holds_graph(node, content) for node in callers)
-    name = _name(graph.span)
-    if name == _UNNAMED_GRAPH and is_loop and names.isdisjoint(_LOOP_NODES):
-        (name,) = names
-    node = graph.parent
+def _place(graph: Reading) -> tuple[str, str]:
+    return _name(graph.span), _name(graph.parent.span) if graph.parent else ""
+
+
+def _is_loop(callers: list[Reading], content: Content) -> bool:
+    """Not if `Send` ran the node several times in one step, or if it is a graph itself."""
+    steps = {str(_metadata(node.span, "langgraph_step", content)) for node in callers}
+    inner = (inner for node in callers for child in node.children for inner in child.children)
+    return len(steps) == len(callers) and not any(_is_node(node, content) for node in inner)
+
+
+def _read_graph(graph: Reading, callers: list[Reading], is_loop: bool, content: Content) -> None:
+    name, node = _name(graph.span), graph.parent
     if node and node.kind is DelegationKind.STATE and _is_only_work(graph, node):
-        node.name = node.name if _name(graph.span) == _UNNAMED_GRAPH else name
+        node.name = node.name if name == _UNNAMED_GRAPH else name
     elif graph.role is SpanRole.PLUMBING:
+        if name == _UNNAMED_GRAPH and is_loop and _name(callers[0].span) not in _LOOP_NODES:
+            name = _name(callers[0].span)
         _make_agent(graph, name, content)
     if not is_loop:
         for caller in callers:
@@ -124,18 +141,6 @@ def _read_graph(graph: Reading, callers: list[Reading], content: Content) -> Non
             caller.name, caller.input = _name(caller.span), _state_task(caller.span, content)
             caller.output = _update_text(_output(caller.span), content)
             caller.output_is_exact = caller.output is not None
-
-
-def _overlap(nodes: list[Reading]) -> bool:
-    """Whether `Send` ran one node several times in one step."""
-    steps = {(n.span.attributes.get(openllmetry.PROPERTIES + "langgraph_step"),) for n in nodes}
-    if steps == {(None,)}:
-        steps = {(mapping(n.span.attributes.get("metadata")).get("langgraph_step"),) for n in nodes}
-    return len(steps) < len(nodes)
-
-
-def _holds_graph(node: Reading, content: Content) -> bool:
-    return any(_is_node(inner, content) for child in node.children for inner in child.children)
 
 
 def _is_only_work(graph: Reading, node: Reading) -> bool:
@@ -159,7 +164,7 @@ def _make_agent(graph: Reading, name: str, content: Content) -> None:
         changed = {key: value for key, value in state.items() if value != dig(given, key)}
         graph.output = _update_text(changed, content)
     if dig(state, "__interrupt__") or any(c.status is RunStatus.UNKNOWN for c in graph.children):
-        graph.status, graph.status_reason = RunStatus.UNKNOWN, "paused by an interrupt"
+        graph.status, graph.status_reason, graph.output = RunStatus.UNKNOWN, _PAUSED, None
 
 
 def _state_task(span: Span, content: Content) -> str | None:

@@ -10,6 +10,7 @@ from handspan_collector.dialects import (
     genai,
     google_adk,
     langchain,
+    llama_index,
     openai_agents,
     openinference,
     openllmetry,
@@ -27,7 +28,7 @@ ENTRY_POINT_GROUP = "handspan.dialects"
 _BUILT_IN = (
     *(genai, openinference, openllmetry),
     *(langchain, openai_agents, pydantic_ai, smolagents, strands, google_adk, crewai),
-    *(vercel_ai, claude_code, shim),
+    *(llama_index, vercel_ai, claude_code, shim),
 )
 
 
