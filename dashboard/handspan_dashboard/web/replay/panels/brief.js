@@ -35,7 +35,7 @@ export function briefPane(replay, run, detail) {
   const isRoot = !parent;
   return pane(isRoot ? "Task" : "Brief", parent && `from ${parent.name}`,
     brief.text
-      ? textBlock(replay.source, brief.text, { limit: 500, indent: true, quotes: quotesAt(replay, run.id, run.step.parent?.id) })
+      ? textBlock(replay.source, brief.text, { limit: 500, outline: true, quotes: quotesAt(replay, run.id, run.step.parent?.id) })
       : absent("Not recorded."),
     parent && context(replay, run, parent, detail),
     (parent || spending?.parts) && budget(replay, run, spending),

@@ -40,8 +40,8 @@ function content(replay, message, call, limit) {
 export function messageCard(replay, message, call, { badge, body, limit = 400, tokens } = {}) {
   const { cursor, model } = replay;
   const from = model.stepById.get(message.source);
-  const label = from?.kind === "agent" ? from.label : (message.tool ?? message.role);
-  const isRepeat = label === message.origin;
+  const label = from?.label ?? message.tool ?? message.role;
+  const isRepeat = label === message.origin || from === model.stepById.get(call.step);
   return h("article.message", { style: colour(message.origin) },
     h("header.row.small",
       badge,
@@ -57,7 +57,7 @@ export function messageCard(replay, message, call, { badge, body, limit = 400, t
 export function toolDefinitions({ source }, tools, call) {
   const tokens = tools.reduce((sum, tool) => sum + tool.tokens, 0);
   const definition = (tool) => h("details", {
-    ontoggle: ({ target }) => target.children.length === 1 && target.append(textBlock(source, tool.text, { indent: true })),
+    ontoggle: ({ target }) => target.children.length === 1 && target.append(textBlock(source, tool.text)),
   }, h("summary", h("code", tool.name), estimate(tool.tokens * call.scale)));
   return h("article.message", { style: colour("tool-definitions") },
     h("header.row.small", h("span.origin", ORIGINS["tool-definitions"]), h("span.muted", count(tools.length)), estimate(tokens * call.scale)),

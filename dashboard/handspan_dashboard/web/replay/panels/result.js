@@ -82,7 +82,7 @@ export function resultPane(replay, run, { result, scores }) {
   const nothing = run.status === "running" ? "It is still running." : "Nothing was produced, or it was not recorded.";
   return pane(parent ? "Produced" : "Answer", statusChip(run) || (result.handedUpTokens && `${count(result.handedUpTokens)} tokens`),
     run.statusReason && run.status !== "completed" && h("p.small.muted.reason", run.statusReason),
-    produced ? textBlock(source, produced, { marks, indent: true }) : absent(nothing),
+    produced ? textBlock(source, produced, { marks, outline: true }) : absent(nothing),
     result.capped && h("p.capped", chip("error", "Stopped here by a token limit")),
     parent && run.status !== "running" && receipt(replay, run, parent, result),
     claims.length > 0 && claimList(replay, claims),

@@ -2,7 +2,11 @@
 
 export function patternFor(quote) {
   const bare = quote.trim().replace(/^…\s*|\s*…$/g, "");
-  const escaped = bare.replace(/[.*+?^${}()|[\]\\]/g, "\\$&").replace(/\s+/g, "\\s+");
+  const escaped = bare.replace(/[.*+?^${}()|[\]\\]/g, "\\$&")
+    // The text may be JSON, with its escapes, and may group digits differently.
+    .replace(/\s+/g, "(?:\\s|\\\\[nrt])+")
+    .replace(/"/g, '\\\\?"')
+    .replace(/(?<=\d),?(?=\d{3})/g, ",?");
   // "35" is not in "135".
   const before = /^\d/.test(bare) ? "(?<![\\d.])" : "";
   const after = /\d$/.test(bare) ? "(?!\\d)" : "";

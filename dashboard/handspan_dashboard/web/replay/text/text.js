@@ -1,7 +1,7 @@
 // A trace text with its marks. A long one shows a part, and loads more on request.
 import { fill, h } from "../../shared/dom.js";
 import { count } from "../../shared/format.js";
-import { jsonLayout, looksLikeJson } from "./json-layout.js";
+import { jsonOutline, looksLikeJson, unescaped } from "./json-outline.js";
 import { marksFor } from "./matching.js";
 
 // More than this at once makes the browser's layout stall.
@@ -11,18 +11,25 @@ const SLACK = 120;
 // What the reader has opened stays open as the cursor moves and the session grows.
 const opened = new Map();
 
-function pieces(text, from, to, marks, layout) {
+function pieces(text, from, to, marks, read = (part) => part) {
   const inView = marks.filter((mark) => mark.end > from && mark.start < to);
   const edges = inView.flatMap(({ start, end }) => [start, end]).filter((at) => at > from && at < to);
   const cuts = [...new Set([from, ...edges, to])].sort((a, b) => a - b);
   return cuts.slice(1).map((end, index) => {
     const start = cuts[index];
-    let content = text.slice(start, end);
-    if (layout.size) content = content.replace(/[^]/g, (char, at) => layout.get(start + at) ?? char);
+    const content = read(text.slice(start, end));
     const covering = inView.filter((mark) => mark.start <= start && mark.end >= end);
     return covering.reduce((inner, mark) =>
       mark.wrap?.(inner, mark.end === end) ?? h("mark", { class: mark.className }, inner), content);
   });
+}
+
+function outlined(text, lines, marks) {
+  const part = (range) => pieces(text, ...range, marks, unescaped);
+  return lines.map(({ depth, isItem, key, value, isEmpty }) =>
+    h(".outline-line", { class: isItem && "bullet", style: { "--depth": Math.min(depth, 8) } },
+      key && h("span.muted", part(key), ": "),
+      value && (isEmpty ? h("span.muted", "none") : part(value))));
 }
 
 function save(text) {
@@ -33,11 +40,12 @@ function save(text) {
 
 /**
  * `marks` are `{start, end}` with a `className` or a `wrap(content, isLast)`. `quotes` are found
- * and highlighted, and the first is brought into view. `indent` lays out JSON.
+ * and highlighted, and the first is brought into view. `outline` shows JSON as keys and values.
  */
-export function textBlock(source, ref, { marks = [], quotes = [], limit = 1200, indent = false } = {}) {
+export function textBlock(source, ref, { marks = [], quotes = [], limit = 1200, outline = false } = {}) {
   const block = h(".text");
   const { length } = ref;
+  let isRaw = !outline;
 
   async function load(then) {
     try {
@@ -73,24 +81,38 @@ export function textBlock(source, ref, { marks = [], quotes = [], limit = 1200, 
     ];
   }
 
+  function toggleRaw() {
+    isRaw = !isRaw;
+    draw();
+    block.querySelector(".more button").focus();
+  }
+
   function draw() {
     const text = source.known(ref);
     const found = marksFor(text, quotes);
+    const lines = outline && text.length === length && jsonOutline(text);
+    const toggle = lines && h("button.link", { onclick: toggleRaw }, isRaw ? "As an outline" : "As JSON");
+    if (lines && !isRaw) {
+      fill(block, h(".content", outlined(text, lines, [...marks, ...found])), h(".more.small", toggle));
+      return true;
+    }
     const isShort = text.length === length && length <= limit + SLACK;
     const focus = found[0]?.end > limit ? Math.max(0, found[0].start - SLACK) : 0;
     const preview = [focus, Math.min(text.length, Math.max(focus + limit, found[0]?.end ?? 0))];
     const chosen = text.length === length && opened.get(ref.id);
     const [from, to] = isShort ? [0, length] : chosen || preview;
+    const start = text.slice(0, 200);
     fill(block,
-      h(".content", { class: looksLikeJson(text.slice(0, 80)) && "code", dir: "auto" },
+      h(".content", { class: (looksLikeJson(start) || start.includes("\t")) && "code", dir: "auto" },
         from > 0 && "… ",
-        pieces(text, from, to, [...marks, ...found], indent ? jsonLayout(text) : new Map()),
+        pieces(text, from, to, [...marks, ...found]),
         to < length && " …"),
-      !isShort && h(".more.row.wrap.small.muted", controls(from, to)));
+      (toggle || !isShort) && h(".more.row.wrap.small.muted", toggle, !isShort && controls(from, to)));
     return found.length > 0;
   }
 
   const isFound = draw();
-  if (quotes.length && !isFound && source.known(ref).length < length) load(draw);
+  const needsAll = (quotes.length && !isFound) || (outline && length <= PAGE && looksLikeJson(source.known(ref)));
+  if (needsAll && source.known(ref).length < length) load(draw);
   return block;
 }
