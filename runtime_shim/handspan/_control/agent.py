@@ -19,6 +19,7 @@ from handspan._control.state import State
 from handspan._control.tool_call import ToolCall
 from handspan._control.windows import first_window, indexes_to_remove
 from handspan._guard import guard
+from handspan._messages.attributes import Request
 from handspan._messages.genai import text_messages
 from handspan._messages.plain import to_json
 from handspan._messages.window import Entry, snapshot
@@ -74,16 +75,12 @@ class Agent(Run, Block["Agent"]):
 
         The budget is checked on entry, before the request is made.
         """
-        window: list[Entry] = []
-        definitions: list[Entry] = []
-        prompt = None
+        request = Request()
         with guard:
             self._sent = messages if isinstance(messages, list) else None
             if self._keeps_windows:
-                window = self._window = snapshot(messages, self._window)
-                definitions = self._tools = snapshot(tools, self._tools) if tools else []
-                prompt = self._system = snapshot([system])[0] if system else None
-        return ModelCall(self, str(model), provider, window, prompt, definitions)
+                request = self._request = self._request.followed_by(messages, system, tools)
+        return ModelCall(self, str(model), provider, request)
 
     def tool_call(
         self, name: str, arguments: object = None, *, call_id: str | None = None
@@ -204,9 +201,8 @@ class Agent(Run, Block["Agent"]):
         with guard:
             budget = self._policy.budget
             if max_tokens is None and budget and budget.window_tokens is not None:
-                beside = (*self._tools, *filter(None, [self._system]))
-                max_tokens = budget.window_tokens - sum(entry.tokens for entry in beside)
-            entries = snapshot(messages, self._window)
+                max_tokens = budget.window_tokens - self._request._replace(messages=()).tokens
+            entries = snapshot(messages, self._request.messages)
             if max_tokens is not None and (
                 removed := indexes_to_remove(entries, max_tokens, self.task)
             ):

@@ -7,7 +7,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from handspan import conventions as names
-from handspan._control.tool_call import end_refused, tool_attributes
+from handspan._control.tool_call import end_refused
+from handspan._messages.attributes import tool_attributes
+from handspan._recording.events import Events
 from handspan._recording.scope import Scope
 from handspan.errors import BudgetError, ForbiddenError, PolicyError
 from handspan.package import TaskPackage
@@ -30,21 +32,21 @@ class Delegation:
         call_id: str | None = None,
     ) -> None:
         self.parent, self.role, self.package, self._tool = parent, role, package, tool
-        self._sequence = itertools.count(1)
         self._started = False
         self.scope: Scope | None = None
-        if package is None or tool is None:
-            self.id = f"{parent._scope.span_id}-{next(parent._nested)}"
-            return
-        arguments = {"role": role, "objective": package.objective}
-        attributes = tool_attributes(tool, call_id, arguments)
-        self.scope = parent._open(f"execute_tool {tool}", attributes)
-        self.id = self.scope.span_id
-        attributes |= {
-            names.DELEGATION_ID: self.id,
-            "gen_ai.transfer.mode": "return_to_caller",
-            "gen_ai.transfer.target.name": role,
-        }
+        self.id = f"{parent._scope.span_id}-{next(parent._nested)}"
+        if package is not None and tool is not None:
+            arguments = {"role": role, "objective": package.objective}
+            self.scope = parent._open(
+                f"execute_tool {tool}", tool_attributes(tool, call_id, arguments)
+            )
+            self.id = self.scope.span_id
+            self.scope.attributes |= {
+                names.DELEGATION_ID: self.id,
+                "gen_ai.transfer.mode": "return_to_caller",
+                "gen_ai.transfer.target.name": role,
+            }
+        self.events: Events = Events(self.id, role)
 
     def propose(self, wanted: Policy) -> None:
         parent, package = self.parent, self.package
@@ -53,7 +55,7 @@ class Delegation:
         objection = next(objections, None)
         if self.scope is not None and self._tool is not None:
             if parent._delegation is not None:
-                parent._delegation.tool_called(parent._scope, self._tool, self.scope.span_id)
+                parent._delegation.events.tool_called(parent._scope, self._tool, self.scope.span_id)
             if not (objection and parent._rights.enforce):
                 over = parent._ledger.begin_tool_call(enforce=parent._rights.enforce)
                 objection = objection or over
@@ -76,15 +78,11 @@ class Delegation:
 
     def started(self, child: Agent) -> None:
         policy = child._policy.to_json
-        self._event(names.STARTED, {names.POLICY: policy, **self._parent()}, child._scope)
-
-    def tool_called(self, child: Scope, tool: str, span_id: str) -> None:
-        self._event(names.TOOL_CALL, {"gen_ai.tool.name": tool, names.TOOL_SPAN_ID: span_id}, child)
+        self.events.send(child._scope, names.STARTED, {names.POLICY: policy, **self._parent()})
 
     def finished(self, child: Agent, status: str, reason: str | None) -> None:
         """A child's failure shows here, whatever its parent does with the exception."""
-        event = names.COMPLETED if status == "completed" else names.FAILED
-        self._event(event, {names.STATUS: status, names.REASON: reason}, child._scope)
+        self.events.ended(child._scope, status, reason)
         with self.parent._ledger.lock:
             self.parent._running.remove(child)
         if self.scope is not None:
@@ -127,11 +125,8 @@ class Delegation:
         parent = self.parent
         return {names.PARENT_NAME: parent.name, names.PARENT_SPAN_ID: parent._scope.span_id}
 
-    def _event(self, name: str, attributes: dict[str, Any], scope: Scope | None = None) -> None:
-        attributes[names.DELEGATION_ID] = self.id
-        attributes[names.SEQUENCE] = next(self._sequence)
-        attributes["gen_ai.agent.name"] = self.role
-        (scope or self.scope or self.parent._scope).event(name, attributes)
+    def _event(self, name: str, attributes: dict[str, Any]) -> None:
+        self.events.send(self.scope or self.parent._scope, name, attributes)
 
 
 def refusal_attributes(refusal: PolicyError, *, enforced: bool) -> dict[str, Any]:

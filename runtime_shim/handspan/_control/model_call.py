@@ -3,18 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import AsyncIterable, AsyncIterator, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar, overload
+from typing import TYPE_CHECKING, TypeVar, overload
 
 from opentelemetry.trace import SpanKind
 
-from handspan import conventions as names
 from handspan._control.block import Block
 from handspan._guard import guard, warn_once
 from handspan._messages import streams
-from handspan._messages.genai import to_parts, to_tool_definition
-from handspan._messages.plain import plain, to_json
+from handspan._messages.attributes import Request, reply_attributes, request_attributes
+from handspan._messages.plain import plain
 from handspan._messages.replies import Reply, read_reply
-from handspan._messages.window import Entry, parts_tokens, window_json
+from handspan._messages.window import parts_tokens
 from handspan._recording.scope import Scope
 
 if TYPE_CHECKING:
@@ -26,17 +25,8 @@ T = TypeVar("T")
 class ModelCall(Block["ModelCall"]):
     """Made by `Agent.model_call`."""
 
-    def __init__(
-        self,
-        agent: Agent,
-        model: str,
-        provider: str | None,
-        window: list[Entry],
-        system: Entry | None,
-        tools: list[Entry],
-    ) -> None:
-        self._agent, self._model, self._provider = agent, model, provider
-        self._window, self._system, self._tools = window, system, tools
+    def __init__(self, agent: Agent, model: str, provider: str | None, request: Request) -> None:
+        self._agent, self._model, self._provider, self._request = agent, model, provider, request
         self._reply: Reply | None = None
         self._observed: Reply | None = None
         self._chunks: list[object] = []
@@ -79,11 +69,10 @@ class ModelCall(Block["ModelCall"]):
         agent = self._agent
         with guard:
             if agent._ledger.counts_tokens:
-                entries = (*self._window, *self._tools, *filter(None, [self._system]))
-                self._reserved = sum(entry.tokens for entry in entries)
+                self._reserved = self._request.tokens
             enforce = agent._rights.enforce
             agent._refuse(agent._ledger.begin_model_call(self._reserved, enforce=enforce))
-        attributes = {"gen_ai.operation.name": "chat", "gen_ai.request.model": self._model}
+        attributes = request_attributes(self._model, self._request)
         scope = self._scope = agent._open(f"chat {self._model}", attributes, SpanKind.CLIENT)
         scope.model_call = self
         scope.enter()
@@ -101,8 +90,11 @@ class ModelCall(Block["ModelCall"]):
             if self._chunks and self._reply is None:
                 self._reply = read_reply(streams.assemble(self._chunks))
         with guard:
-            reply = self._settle(failed=error is not None)
-            scope.attributes |= self._attributes(reply)
+            if self._reply is not None:
+                scope.attributes |= reply_attributes(self._reply)
+            if self._provider is not None:
+                scope.attributes["gen_ai.provider.name"] = self._provider
+            self._settle(failed=error is not None)
         scope.end()
 
     def _observe(self, reply: Reply) -> None:
@@ -119,7 +111,7 @@ class ModelCall(Block["ModelCall"]):
             self._chunks.append(chunk)
             yield chunk
 
-    def _settle(self, *, failed: bool) -> Reply:
+    def _settle(self, *, failed: bool) -> None:
         """Where the provider gave no count, the budget is charged an estimate. The span is not."""
         reply = self._reply or Reply()
         charged = self._observed if self._observed and reply.input_tokens is None else reply
@@ -130,30 +122,3 @@ class ModelCall(Block["ModelCall"]):
             output = charged.output_tokens
             used += parts_tokens(reply.parts) if output is None else output
         self._agent._ledger.end_model_call(self._reserved, used, charged)
-        return reply
-
-    def _attributes(self, reply: Reply) -> dict[str, Any]:
-        window, system, tools, finish = self._window, self._system, self._tools, reply.finish_reason
-        attributes: dict[str, Any] = {
-            "gen_ai.provider.name": self._provider or reply.provider,
-            "gen_ai.response.id": reply.id,
-            "gen_ai.response.model": reply.model,
-            "gen_ai.response.finish_reasons": [finish] if finish else None,
-            "gen_ai.usage.input_tokens": reply.input_tokens,
-            "gen_ai.usage.output_tokens": reply.output_tokens,
-            "gen_ai.usage.cache_read.input_tokens": reply.cached_tokens,
-            "gen_ai.usage.cache_write.input_tokens": reply.cache_write_tokens,
-            "gen_ai.usage.reasoning.output_tokens": reply.reasoning_tokens,
-            names.COST_USD: reply.cost_usd,
-            "gen_ai.input.messages": lambda: window_json(window),
-        }
-        if system is not None:
-            attributes["gen_ai.system_instructions"] = lambda: to_json(to_parts(system.data))
-        if tools:
-            attributes["gen_ai.tool.definitions"] = lambda: to_json(
-                [to_tool_definition(tool.data) for tool in tools]
-            )
-        if self._reply is not None:
-            message = {"role": "assistant", "parts": reply.parts, "finish_reason": finish}
-            attributes["gen_ai.output.messages"] = lambda: to_json([message])
-        return attributes

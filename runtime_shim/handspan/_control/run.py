@@ -21,8 +21,8 @@ from handspan._control.ledger import Ledger
 from handspan._control.rights import Rights
 from handspan._control.state import State
 from handspan._guard import guard, warn_once
+from handspan._messages.attributes import Request
 from handspan._messages.genai import text_messages
-from handspan._messages.window import Entry
 from handspan._recording.recorder import Recorder
 from handspan._recording.scope import Scope, ambient, describe
 from handspan.errors import BudgetError, ContractError, PolicyError
@@ -79,9 +79,7 @@ class Run:
 
         self._keeps_windows = bool(recorder and recorder.content) or self._ledger.counts_tokens
         self._sent: list[Any] | None = None  # the caller's own list, as last given to a model
-        self._window: list[Entry] = []
-        self._tools: list[Entry] = []
-        self._system: Entry | None = None
+        self._request = Request()
         self._state: State | None = None
         self._running: list[Agent] = []
         self._unjoined: list[Agent] = []

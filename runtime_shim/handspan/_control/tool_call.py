@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from handspan import conventions as names
 from handspan._control.block import Block
 from handspan._guard import guard
+from handspan._messages.attributes import tool_attributes
 from handspan._messages.plain import as_text, plain
 from handspan._recording.recorder import active_recorder
 from handspan._recording.scope import Scope, ambient
@@ -69,18 +70,9 @@ class ToolCall(Block["ToolCall"]):
 
     def _check(self, agent: Agent, scope: Scope) -> None:
         if agent._delegation is not None:
-            agent._delegation.tool_called(agent._scope, self._name, scope.span_id)
+            agent._delegation.events.tool_called(agent._scope, self._name, scope.span_id)
         agent._refuse(agent._rights.objection_to_call(agent.name, self._name, self._arguments))
         agent._refuse(agent._ledger.begin_tool_call(enforce=agent._rights.enforce))
-
-
-def tool_attributes(name: str, call_id: str | None, arguments: Any) -> dict[str, Any]:
-    return {
-        "gen_ai.operation.name": "execute_tool",
-        "gen_ai.tool.name": name,
-        "gen_ai.tool.call.id": call_id,
-        "gen_ai.tool.call.arguments": None if arguments is None else lambda: as_text(arguments),
-    }
 
 
 def end_refused(scope: Scope, refusal: PolicyError) -> None:

@@ -114,7 +114,7 @@ class _Writer:
 
     def attributes(self, attributes: Mapping[str, Any] | None) -> list[Json]:
         pairs = []
-        for key, item in (attributes or {}).items():
+        for key, item in sorted((attributes or {}).items()):
             if self._redacted and is_sensitive_key(key):
                 item = _without_credentials(item)
             pairs.append({"key": key, "value": self.value(item)})

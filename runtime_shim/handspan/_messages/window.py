@@ -74,10 +74,6 @@ def snapshot(messages: object, previous: Sequence[Entry] = ()) -> list[Entry]:
     return entries + [Entry(plain(message)) for message in list(messages)[len(entries) :]]
 
 
-def window_json(entries: Sequence[Entry]) -> str:
-    return f"[{','.join([entry.json for entry in entries])}]"
-
-
 def parts_tokens(parts: Sequence[Any]) -> int:
     return sum(map(_part_tokens, parts))
 

@@ -48,6 +48,7 @@ class Scope:
     _span: trace.Span | None = None
     _before: Context | None = None
     _during: Context | None = None
+    _end_ns: int | None = None
     _ended = False
 
     def __init__(
@@ -113,6 +114,10 @@ class Scope:
             if content and isinstance(error, Exception):
                 self._span.record_exception(error, timestamp=self.recorder.clock())
 
+    def stop_clock(self) -> None:
+        """The work is over, though more will be learnt about it before `end`."""
+        self._end_ns = self.recorder.clock() if self.recorder else None
+
     def end(self) -> None:
         recorder, span = self.recorder, self._span
         ended, self._ended = self._ended, True
@@ -122,7 +127,7 @@ class Scope:
         with guard:
             if recorder.shared:
                 span.set_attributes(resolve(self.attributes, recorder.content))
-            span.end(recorder.clock())
+            span.end(self._end_ns or recorder.clock())
             if not recorder.shared:
                 readable = cast("ReadableSpan", span)
                 record = EndedSpan(readable, self.attributes, recorder.resource, recorder.content)
