@@ -126,19 +126,21 @@ def _summary(overall: Group, changes: Sequence[Change], tests: int) -> str:
         return f"Too few sessions to compare: that takes {FEWEST_FOR_TEST} in each period."
     if not changes:
         return "Nothing changed beyond noise."
+    by_name: dict[str, Change] = {}  # the first change of each, which is its worst
+    for change in changes:
+        by_name.setdefault(change.agent or change.service or EVERY_SERVICE, change)
     verdicts = []
     for direction in ("worse", "better"):
-        moved = [change for change in changes if change.direction == direction]
-        names = list(
-            dict.fromkeys(change.agent or change.service or EVERY_SERVICE for change in moved)
-        )
+        names = [name for name, change in by_name.items() if change.direction == direction]
+        versions = {by_name[name].version for name in names}
         if len(names) > 3:
             names[2:] = [f"{len(names) - 2} others"]
         if names:
             who = " and ".join(filter(None, (", ".join(names[:-1]), names[-1])))
-            versions = {change.version for change in moved} - {None}
-            when = f" with version {versions.pop()}" if len(versions) == len(names) == 1 else ""
-            verdicts.append(f"{who} got {direction}{when}")
+            version = versions.pop() if len(versions) == 1 else None
+            verdicts.append(
+                f"{who} got {direction}" + (f" with version {version}" if version else "")
+            )
     return "; ".join(verdicts) + "."
 
 
@@ -146,7 +148,9 @@ def _notices(period: Period, days: Sequence[Day], now: datetime, left_out: int) 
     begun = (now.astimezone(zone(period.timezone)).date() - period.first).days + 1
     if begun <= 0:
         yield "This period has not begun."
-    elif begun <= period.days:
+    elif begun == period.days:
+        yield "This period is partial: its last day is not over."
+    elif begun < period.days:
         yield f"This period is partial: today is day {begun} of {period.days}."
     before, current = days[: period.days], days[period.days :][: max(begun - 1, 0)]
     for name, past in (("this period", current), ("the period before", before)):

@@ -15,14 +15,13 @@ from handspan_evals.review.statistics import ratio
 from handspan_evals.review.tables import Table
 
 LENGTH = 10
-_OF_ONE_PROBLEM = 3
 _OUTLIER = 3  # times the median
 
 Pick = tuple[int, str]  # a session, and why
 
 
 def choose(columns: Columns, services: Table, candidates: Sequence[Candidate]) -> dict[int, str]:
-    """One session of each problem, then a second and a third; and room for what no rule saw."""
+    """One session of each problem, then a second, and so on; and room for what no rule saw."""
     severity = columns.findings.labels("severity", SEVERITIES).codes
     weight = np.bincount(columns.findings.session, np.floor(HARM)[severity], columns.size)
     harm: Floats = weight + 1 - _lowest_score(services)
@@ -37,7 +36,7 @@ def choose(columns: Columns, services: Table, candidates: Sequence[Candidate]) -
     _fill(chosen, filter(None, chain.from_iterable(turns)), LENGTH - len(unseen))
     _fill(chosen, reversed(unseen.items()), LENGTH)
     flagged = _by_harm(np.flatnonzero(columns.current & (harm > 0)), harm)[: 2 * LENGTH].tolist()
-    _fill(chosen, ((n, "Among the worst by its findings and scores.") for n in flagged), LENGTH)
+    _fill(chosen, ((n, "Among the lowest scores.") for n in flagged), LENGTH)
     _fill(chosen, iter(spot_checks), LENGTH)
     return chosen
 
@@ -65,7 +64,7 @@ def _worst(problem: Candidate, harm: Floats) -> Iterator[Pick]:
     reason = f"{problem.rule} in {problem.agent}: a {problem.trend} problem, in {size}."
     if len(problem.sessions) + len(problem.sessions_before) == 1:
         reason = f"{problem.rule} in {problem.agent}: seen only here."
-    return ((n, reason) for n in _by_harm(problem.sessions, harm)[:_OF_ONE_PROBLEM].tolist())
+    return ((n, reason) for n in _by_harm(problem.sessions, harm)[:LENGTH].tolist())
 
 
 def _outliers(columns: Columns, services: Table) -> Iterator[Pick]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from datetime import datetime
 
 from handspan_collector import display
@@ -18,9 +19,16 @@ def amount(measure: Measure, value: float | None) -> str:
         case "tokens":
             return display.count(value)
         case "usd":
-            return display.cost(value)
+            return cost(value)
         case "seconds":
             return display.duration(value)
+
+
+def cost(usd: float | None) -> str:
+    """One run may cost a fraction of a cent, and a change in it must still show."""
+    if usd is None or not 0 < usd < 0.01:
+        return display.cost(usd)
+    return f"${usd:.{1 - math.floor(math.log10(usd))}f}"
 
 
 def share(value: float | None) -> str:
