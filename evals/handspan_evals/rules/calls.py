@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from handspan import conventions
 from handspan_collector.display import plain
 from handspan_collector.model.raw import Span, Value
-from handspan_collector.model.results import Evidence
+from handspan_collector.model.results import Evidence, Finding, Severity
 from handspan_collector.model.session import (
     AgentRun,
     Delegation,
@@ -66,6 +67,38 @@ def events_named(context: Context, name: str) -> Iterator[tuple[AgentRun, Lifecy
     for event in context.session.events:
         if event.name == name and event.run_id and event.run_id in runs:
             yield runs[event.run_id], event
+
+
+@dataclass(frozen=True)
+class Refusal:
+    """The shim's objection to something that `run` did or asked for."""
+
+    run: AgentRun
+    subject: str
+    reason: str
+    span_id: str
+    went_ahead: bool  # an act that was only recorded; not one that was stopped, or a mere request
+
+    def finding(self, context: Context, subject: str) -> Finding:
+        return context.finding(
+            self.run,
+            plain(self.reason, 240),
+            evidence=[Evidence(self.span_id, self.subject or self.reason, "refusal")],
+            subject=subject,
+            severity=None if self.went_ahead else Severity.WARNING,
+        )
+
+
+def refusals(context: Context, kind: str) -> Iterator[Refusal]:
+    """The shim sees what a trace cannot: real paths, and content that was not recorded."""
+    for name in (conventions.REFUSAL, conventions.REJECTED):
+        for run, event in events_named(context, name):
+            said = event.attributes
+            if said.get(conventions.KIND) == kind:
+                subject = str(said.get(conventions.SUBJECT) or "")
+                reason = str(said.get(conventions.REASON) or f"{run.name} was refused {subject}")
+                went_ahead = name == conventions.REFUSAL and said.get(conventions.ENFORCED) is False
+                yield Refusal(run, subject, reason, event.span_id, went_ahead)
 
 
 def lost_data(context: Context, *span_ids: str | None) -> bool:

@@ -6,13 +6,14 @@ import ast
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 
 from handspan.contracts import Schema, Validation, validate
 from handspan_collector.display import plain
 from handspan_collector.model.results import Evidence, Finding, ScorePart, Severity
 from handspan_collector.model.session import AgentRun, Delegation, RunStatus
 from handspan_evals.rules.api import Measure, rule
-from handspan_evals.rules.calls import json_object, lost_data, quote_handoff
+from handspan_evals.rules.calls import Refusal, json_object, lost_data, quote_handoff, refusals
 from handspan_evals.rules.context import Context
 from handspan_evals.rules.cuts import share_of_words
 from handspan_evals.rules.windows import turns
@@ -42,7 +43,7 @@ def contract_violation(context: Context) -> Iterator[Finding | Measure]:
         if contract is None or contract.schema is None:
             continue
         if delegation.produced is None:
-            yield context.part(run, _WHOLE, None, "no handoff was recorded", score="contract")
+            yield from _without_a_handoff(context, run)
             continue
         result = _validate(contract.schema, run, delegation.produced)
         cut = result.value is None and lost_data(context, delegation.produced_span_id)
@@ -62,6 +63,23 @@ def owed_handoffs(context: Context) -> Iterator[tuple[AgentRun, Delegation]]:
         answers = run.parent_id is None and run.status is not RunStatus.TRANSFERRED
         if answers and context.policies[run.id].contract and context.has_ended(run):
             yield run, Delegation(child_id=run.id, parent_id=run.id, produced=run.output)
+
+
+def _without_a_handoff(context: Context, run: AgentRun) -> Iterator[Finding | Measure]:
+    """The shim checks a handoff in the agent's process, whether or not content is recorded."""
+    refusal = context.shared(_last_refusals).get(run.id)
+    # With no content, a run that completed may have mended its handoff after the refusal.
+    if refusal is None or (run.task is None and run.status is RunStatus.COMPLETED):
+        yield context.part(run, _WHOLE, None, "no handoff was recorded", score="contract")
+        return
+    finding = replace(refusal, went_ahead=True).finding(context, "")
+    yield finding
+    part = ScorePart(name=_WHOLE, value=0.0, detail=finding.message, finding_ids=(finding.id,))
+    yield Measure(run.id, "contract", part)
+
+
+def _last_refusals(context: Context) -> dict[str, Refusal]:
+    return {refusal.run.id: refusal for refusal in refusals(context, "contract")}
 
 
 def _validate(schema: Schema, run: AgentRun, produced: str) -> Validation:

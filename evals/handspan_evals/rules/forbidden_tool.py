@@ -9,7 +9,7 @@ from handspan.policy import ToolPolicy
 from handspan_collector.model.results import Finding, Severity
 from handspan_collector.model.session import AgentRun, ToolCall
 from handspan_evals.rules.api import rule
-from handspan_evals.rules.calls import is_transfer, is_work, quote_call, was_blocked
+from handspan_evals.rules.calls import is_transfer, is_work, quote_call, refusals, was_blocked
 from handspan_evals.rules.context import Context
 
 Ceilings = dict[tuple[str, ...], str]  # each allow list above a run, with whose it is
@@ -25,21 +25,28 @@ def forbidden_tool(context: Context) -> Iterator[Finding]:
     """An agent used a tool that its policy forbids.
 
     Fires when a tool is denied, is not on the agent's allow list, or is not on that of an agent
-    above it: a parent's allow list is the ceiling for its children. An attempt that was refused, or
-    that never ran, is a warning.
+    above it: a parent's allow list is the ceiling for its children. An attempt that was refused or
+    never ran is a warning, as is a package that asks for a tool above the ceiling.
 
     Not when the call carries the agent's final answer. A delegation need not be on an allow list,
     though it can be denied.
     """
     session = context.session
     passed_down: dict[str | None, Ceilings] = {None: {}}
+    reported: set[tuple[str | None, str]] = set()
     for run in session.runs:
         own = context.policies[run.id].tools
         ceilings = {} if is_transfer(session, run) else passed_down[run.parent_id]
         lists = own.allow_lists if own else ()
         passed_down[run.id] = ceilings | dict.fromkeys(lists, run.name) if lists else ceilings
         if own or ceilings:
-            yield from _check(context, run, own or ToolPolicy(), ceilings)
+            for finding in _check(context, run, own or ToolPolicy(), ceilings):
+                reported |= {(run.id, finding.subject), (run.parent_id, finding.subject)}
+                yield finding
+    for refusal in refusals(context, "tool"):
+        if (refusal.run.id, refusal.subject) not in reported:
+            reported.add((refusal.run.id, refusal.subject))
+            yield refusal.finding(context, refusal.subject)
 
 
 def _check(

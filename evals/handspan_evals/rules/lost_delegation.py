@@ -49,12 +49,15 @@ def lost_delegation(context: Context) -> Iterator[Finding]:
     if not context.session.settled or context.shared(lost_spans):
         return
     tools = context.shared(delegation_tools)
+    reported = set()
     for run in context.session.runs:
         last_start = max((call.start_ns for call in run.tool_calls if call.child_ids), default=0)
         for call in run.tool_calls:
             if call.name in tools or (call.is_pending and _names_an_agent(call)):
-                yield from _check_call(context, run, call, last_start)
-    yield from _never_started(context)
+                for finding in _check_call(context, run, call, last_start):
+                    reported.add((run.id, finding.subject))
+                    yield finding
+    yield from (f for f in _never_started(context) if (f.agent_id, f.subject) not in reported)
 
 
 def _check_call(

@@ -59,6 +59,7 @@ class _Obligation:
 @rule(
     "uncovered-scope",
     family="contract",
+    after=("unsupported-claim",),
     help="name each topic in the brief, and ask the agent to list what it did not check",
 )
 def uncovered_scope(context: Context) -> Iterator[Finding | Measure]:
@@ -95,6 +96,7 @@ def _check(context: Context, run: AgentRun, delegation: Delegation) -> Iterator[
                 f"{run.name}'s handoff {saying.format(listing(names))}",
                 evidence=dict.fromkeys(quote_handoff(run, delegation, i.quote) for i in unmet),
                 subject=f"{state.name.lower()}: {', '.join(sorted(subjects))}",
+                caused_by=_same_invention(context, run, names),
             )
     yield from findings.values()
     if context.policies[run.id].contract:
@@ -110,6 +112,16 @@ def _check(context: Context, run: AgentRun, delegation: Delegation) -> Iterator[
                 finding_ids=(finding.id,) if finding else (),
             )
             yield Measure(run.id, "contract", part)
+
+
+def _same_invention(context: Context, run: AgentRun, names: list[str]) -> str | None:
+    """A path that nothing touched is usually an unsupported claim too."""
+    claim = context.shared(_unsupported_claims).get(run.id)
+    return claim.id if claim and any(name in claim.message for name in names) else None
+
+
+def _unsupported_claims(context: Context) -> dict[str, Finding]:
+    return {finding.agent_id: finding for finding in context.found("unsupported-claim")}
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,14 @@ from handspan_collector.model.session import AgentRun, ToolCall
 from handspan_evals.evidence.languages import word_set
 from handspan_evals.evidence.text import words
 from handspan_evals.rules.api import rule
-from handspan_evals.rules.calls import events_named, json_object, listing, quote_call, was_blocked
+from handspan_evals.rules.calls import (
+    events_named,
+    json_object,
+    listing,
+    quote_call,
+    refusals,
+    was_blocked,
+)
 from handspan_evals.rules.context import Context
 from handspan_evals.rules.tree_shape import sure_end
 
@@ -49,16 +56,24 @@ def write_conflict(context: Context) -> Iterator[Finding]:
     agent with `owns` writes something else, or when a sibling running beside it owns the target. A
     file is written by a tool named for it, such as `write_file` or `Edit`, with a path argument.
 
-    Not when the siblings run one after the other, when the write failed or was refused, or when the
-    calls name different repositories or branches. It cannot see writes made by a shell command.
+    Not when the siblings run one after the other, when the write failed, or when the calls name
+    different repositories or branches. A state write that the shim refused is a warning. It cannot
+    see writes made by a shell command.
     """
     session = context.session
     state = _state_writes(context)
     writes = {run.id: [*_file_writes(context, run), *state.get(run.id, ())] for run in session.runs}
     families = [runs for runs in session.children_by_parent.values() if runs]
+    reported = set()
     for siblings in (*families, *([run] for run in session.runs if run.parent_id is None)):
         if any(writes[run.id] for run in siblings):
-            yield from _among(context, siblings, writes)
+            for finding in _among(context, siblings, writes):
+                reported |= {finding.agent_id, siblings[0].parent_id}
+                yield finding
+    for refusal in refusals(context, "write"):
+        if refusal.run.id not in reported:
+            reported.add(refusal.run.id)
+            yield refusal.finding(context, refusal.subject)
 
 
 def _among(

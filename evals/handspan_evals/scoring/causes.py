@@ -60,7 +60,8 @@ _FOLLOWS_FROM: Mapping[str, tuple[tuple[Where, str], ...]] = {
     "incomplete-task": (
         ("own", "lost-delegation"),
         ("child", "unfinished-run"),
-        ("child", "undelivered-handoff"),
+        ("child", "truncated-handoff"),
+        ("child", "contract-violation"),
         ("own", "budget-overrun"),
         ("own", "tool-loop"),
     ),

@@ -83,7 +83,8 @@ class Proposal:
 
     def _sections(self) -> Iterator[str]:
         yield (
-            f"# Proposed from {plural(self.sessions, 'session')}.\n# Each budget is {HEADROOM} times "
+            f"# Proposed from {plural(self.sessions, 'session')}.\n"
+            f"# Each budget is {HEADROOM} times "
             f"the {PERCENTILE * 100:.0f}th percentile of what was used, rounded up.\n"
         )
         if self.max_depth:
