@@ -1,17 +1,33 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
 
-.PHONY: demo test test-slow lint interop bench samples
+.PHONY: demo test test-slow lint interop bench
 
 demo: $(VENV)/.installed
 	$(BIN)/handspan demo
 
 test: $(VENV)/.installed-test
-	$(BIN)/pytest -q -n auto --dist loadfile -m "not slow"
+	$(PYTEST) -m "not slow"
 
-test-slow: $(VENV)/.installed-test
-	$(BIN)/pytest -q -n auto --dist loadfile -m slow
+# Crashes under load, ClickHouse, the entailment model, and installs outside the checkout.
+test-slow: $(VENV)/.installed-all
+	$(PYTEST) -m slow
+
+lint: $(VENV)/.installed-all node_modules
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	npx eslint .
+
+# Real frameworks, each in its own environment under .envs/.
+interop: $(VENV)/.installed-test
+	$(BIN)/pytest -q interop
+
+bench: $(VENV)/.installed-test
+	$(BIN)/python -m benchmarks.collector
 
 $(BIN)/python:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Handspan needs Python 3.11 or newer: make PYTHON=python3.12")'
@@ -23,4 +39,12 @@ $(VENV)/.installed: pyproject.toml | $(BIN)/python
 
 $(VENV)/.installed-test: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -e ".[test,mcp]"
+	@touch $@ $(VENV)/.installed
+
+$(VENV)/.installed-all: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install $(PIP_FLAGS) -e ".[test,lint,mcp,chdb,nli]" $(PINS)
+	@touch $@ $(VENV)/.installed $(VENV)/.installed-test
+
+node_modules: package.json
+	npm install --no-package-lock --no-audit --no-fund
 	@touch $@

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import importlib.util
 import os
 import sys
 from typing import Annotated
@@ -53,8 +52,6 @@ def build_app() -> typer.Typer:
     for panel, names in _PANELS.items():
         for name in names:
             module_name = f"handspan_cli.commands.{'import_' if name == 'import' else name}"
-            if importlib.util.find_spec(module_name) is None:
-                continue
             module = importlib.import_module(module_name)
             app.command(
                 name,

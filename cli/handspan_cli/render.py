@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 
 from rich import box
 from rich.console import Console
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -39,7 +38,9 @@ def score_text(value: float | None) -> Text:
 
 def print_session(console: Console, scored: ScoredSession) -> None:
     session = scored.session
-    console.print(Text.assemble((plain(session.id), "bold"), "  ", plain(session.task or "", 160)))
+    console.print(plain(session.id), style="bold", soft_wrap=True)
+    if session.task:
+        _print_hanging(console, Text(plain(session.task, 300)), 0)
     console.print(_facts(session), style="dim")
     if session.runs:
         console.print()
@@ -49,7 +50,8 @@ def print_session(console: Console, scored: ScoredSession) -> None:
         print_finding(console, finding)
     for gap in session.gaps:
         console.print()
-        console.print(Text.assemble((f"gap[{gap.code}] ", "bold magenta"), plain(gap.message)))
+        heading = (f"gap[{gap.code}] ", "bold magenta")
+        _print_hanging(console, Text.assemble(heading, plain(gap.message)), 2)
         _print_detail(console, "help:", gap.help)
     for crash in scored.crashes:
         console.print()
@@ -62,10 +64,9 @@ def print_session(console: Console, scored: ScoredSession) -> None:
 def print_finding(console: Console, finding: Finding) -> None:
     heading = f"{finding.severity.value}[{plain(finding.rule)}] "
     tier = "" if finding.tier == "default" else f" ({finding.tier})"
-    console.print(
-        Text.assemble(
-            (heading, f"bold {STYLES[finding.severity]}"), plain(finding.message), (tier, "dim")
-        )
+    style = f"bold {STYLES[finding.severity]}"
+    _print_hanging(
+        console, Text.assemble((heading, style), plain(finding.message), (tier, "dim")), 2
     )
     for evidence in finding.evidence:
         quote = plain(evidence.quote, _QUOTE_CHARS)
@@ -75,8 +76,19 @@ def print_finding(console: Console, finding: Finding) -> None:
 
 
 def _print_detail(console: Console, label: str, text: str) -> None:
-    line = Text.assemble((label, "dim"), " ", plain(text))
-    console.print(Padding(line, (0, 0, 0, 2), expand=False))
+    _print_hanging(console, Text.assemble("  ", (label, "dim"), " ", plain(text)), len(label) + 3)
+
+
+def _print_hanging(console: Console, text: Text, indent: int) -> None:
+    """In a terminal, later lines are indented. A pipe or a log gets one line, which grep finds."""
+    if not console.is_terminal or len(text) <= indent:
+        console.print(text, soft_wrap=True)
+        return
+    start, rest = text.divide([indent])
+    for line in rest.wrap(console, max(20, console.width - indent)):
+        line.rstrip()
+        console.print(start + line, soft_wrap=True)
+        start = Text(" " * indent)
 
 
 def _tokens(usage: Usage) -> int | None:

@@ -17,7 +17,7 @@ from handspan_collector.assembly import join_keys
 from handspan_collector.errors import StoreUnavailableError
 from handspan_collector.model.raw import Batch
 from handspan_collector.store.interface import PendingTrace, Progress, Scoring, Shard
-from handspan_evals.reading import merged, score_batch, stored_settings
+from handspan_evals.reading import by_trace, merged, score_batch, stored_settings
 from handspan_evals.settings import Settings
 from handspan_evals.summary import summarise
 
@@ -78,8 +78,10 @@ def follow(store: Store, settings: Settings, stop: threading.Event, *, shard: Sh
     follower = _Follower(store, settings, shard)
     while not stop.is_set():
         try:
+            began = time.monotonic()
             if not follower.step():
-                stop.wait(_POLL_SECONDS)
+                # Asking a very large store is slow, and should not keep it busy.
+                stop.wait(max(_POLL_SECONDS, 3 * (time.monotonic() - began)))
         except StoreUnavailableError as error:
             _log.warning("scoring waits for the store: %s", error)
             stop.wait(_RETRY_SECONDS)
@@ -170,8 +172,7 @@ def _join_keys(batch: Batch) -> dict[str, set[int]]:
         return join_keys(batch)
     except Exception:
         # One bad trace must not stop the queue. Scoring meets the same fault, and names it.
-        trace_ids = {span.trace_id for span in batch.spans}
-        if len(trace_ids) <= 1:
+        alone = by_trace(batch)
+        if len(alone) <= 1:
             return {}
-        alone = (Batch([s for s in batch.spans if s.trace_id == id]) for id in trace_ids)
         return {id: keys for one in alone for id, keys in _join_keys(one).items()}

@@ -45,6 +45,6 @@ def _distinct(names: list[str]) -> list[str]:
     seen: Counter[str] = Counter()
     result = []
     for name in names:
+        result.append(f"{name}_{seen[name]}" if seen[name] else name)
         seen[name] += 1
-        result.append(name if seen[name] == 1 else f"{name}_{seen[name]}")
     return result

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import logging
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from handspan_collector.assembly import assemble, group
 from handspan_collector.errors import NotFoundError
-from handspan_collector.model.raw import Batch
+from handspan_collector.model.raw import Batch, LogRecord, Span
 from handspan_collector.model.results import Crash, ScoredSession
 from handspan_collector.model.rows import Selection
 from handspan_collector.model.session import Gap, PlacedSpan, Session, SpanRole
@@ -29,7 +30,7 @@ def score_batch(
 ) -> list[ScoredSession]:
     """Every session in the batch, oldest first. One that crashes is set aside, and says so."""
     scored: list[ScoredSession] = []
-    for records in group(batch):
+    for records in _grouped(batch):
         try:
             sessions = assemble(records, models=settings.models, unsettled=unsettled)
             scored += [score_session(session, settings) for session in sessions]
@@ -81,6 +82,33 @@ def open_session(
     return max(
         sessions, key=lambda s: (id in (s.session.id, *s.session.trace_ids), s.session.end_ns)
     )
+
+
+def by_trace(batch: Batch) -> list[Batch]:
+    spans: dict[str, list[Span]] = defaultdict(list)
+    logs: dict[str, list[LogRecord]] = defaultdict(list)
+    for span in batch.spans:
+        spans[span.trace_id].append(span)
+    for log in batch.logs:
+        logs[log.trace_id].append(log)
+    return [
+        Batch(spans[id], logs[id], [conflict for conflict in batch.conflicts if conflict[0] == id])
+        for id in sorted(spans.keys() | logs.keys())
+    ]
+
+
+def _grouped(batch: Batch) -> list[Batch]:
+    try:
+        return group(batch)
+    except Exception:
+        _log.debug("grouping crashed", exc_info=True)
+    sound, broken = [], []
+    for one in by_trace(batch):
+        try:
+            sound += group(one)
+        except Exception:
+            broken.append(one)
+    return group(merged(sound)) + broken
 
 
 def _set_aside(records: Batch, error: Exception, settings: Settings) -> ScoredSession:
