@@ -16,13 +16,20 @@ class Change:
     shard_hash: int  # a trace is in shard `shard_hash % count + 1`; the first root's value holds
     has_root: bool = False
     end_ns: int = 0  # the latest time in its new records
+    has_logs: bool = False
+    has_conflicts: bool = False
 
 
 def changes_of(addition: Addition) -> list[Change]:
     """One for each trace that gains a record or a conflict."""
     changes = {
-        trace_id: Change(trace_id, xxh3_64_intdigest(trace_id.encode()))
-        for trace_id in addition.by_trace
+        trace_id: Change(
+            trace_id,
+            xxh3_64_intdigest(trace_id.encode()),
+            has_logs=bool(new.logs),
+            has_conflicts=bool(new.conflicts),
+        )
+        for trace_id, new in addition.by_trace.items()
     }
     for span in addition.spans:
         change = changes[span.trace_id]

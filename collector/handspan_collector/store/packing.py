@@ -97,6 +97,10 @@ class Stored:
     texts: set[int] = field(default_factory=set)  # hashes
     conflicts: set[str] = field(default_factory=set)  # span ids
 
+    @property
+    def size(self) -> int:
+        return len(self.spans) + len(self.logs) + len(self.texts) + len(self.conflicts)
+
     def add(self, other: Stored) -> None:
         self.spans.update(other.spans)
         self.logs |= other.logs

@@ -13,10 +13,12 @@ from handspan_collector.model.raw import Batch
 from handspan_collector.model.reviews import ReviewEntry
 from handspan_collector.model.rows import Selection, Summary, TableName
 from handspan_collector.store.arrow import to_arrow
-from handspan_collector.store.duckdb import deletion, derived, records, schema, scoring, user_sql
+from handspan_collector.store.duckdb import deletion, derived, schema, scoring, user_sql, writing
 from handspan_collector.store.duckdb.database import Database
+from handspan_collector.store.duckdb.recent import RecentTraces
 from handspan_collector.store.duckdb.statements import IN_IDS, append, ids, rows, table
 from handspan_collector.store.duckdb.views import create_views
+from handspan_collector.store.duckdb.whereabouts import Whereabouts
 from handspan_collector.store.interface import (
     PendingTrace,
     Progress,
@@ -34,17 +36,17 @@ class DuckDBStore:
 
     def __init__(self, path: Path) -> None:
         self._database = Database(path)
-        self._writer = records.Writer(self._database)
+        self._recent = RecentTraces()
 
     def write(self, batch: Batch) -> Written:
-        return self._writer.write(batch)
+        return writing.write(self._database, self._recent, batch)
 
     def read(self, trace_ids: Collection[str]) -> Batch:
         return unpack(self.read_packed(trace_ids))
 
     def read_packed(self, trace_ids: Collection[str]) -> Packed:
         with self._database.reading() as cursor:
-            return records.read_packed(cursor, trace_ids)
+            return Whereabouts(cursor, trace_ids).packed()
 
     def trace_ids(self) -> list[str]:
         with self._database.reading() as cursor:
@@ -132,12 +134,12 @@ class DuckDBStore:
 
     def delete(self, trace_ids: Collection[str]) -> int:
         with self._database.writing() as cursor:
-            self._writer.forget()
+            self._recent.forget()
             return deletion.delete(cursor, trace_ids)
 
     def expire(self, before: datetime) -> int:
         with self._database.writing() as cursor:
-            self._writer.forget()
+            self._recent.forget()
             return deletion.expire(cursor, before)
 
     def compact(self) -> None:

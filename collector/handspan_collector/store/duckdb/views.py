@@ -11,8 +11,7 @@ from duckdb.func import PythonUDFType
 
 from handspan_collector.errors import HandspanError
 from handspan_collector.model.rows import ROW_TYPES
-from handspan_collector.store.duckdb.records import Whereabouts
-from handspan_collector.store.packing import SCHEMAS
+from handspan_collector.store.duckdb.whereabouts import Whereabouts
 from handspan_collector.store.unpacking import unpack_events, unpack_links, unpackers_for
 from handspan_collector.store.values import Unpacker, readable
 
@@ -106,7 +105,7 @@ def _unpacking_with(engine: DuckDBPyConnection) -> Callable[..., pa.Array]:
     def unpack(columns: pa.Array, trace_ids: pa.Array, values: pa.Array) -> pa.Array:
         traces = trace_ids.to_pylist()
         with engine.cursor() as cursor:
-            texts = Whereabouts(cursor, set(traces) - {""}).select("texts", SCHEMAS["texts"])
+            texts = Whereabouts(cursor, set(traces) - {""}).table("texts")
         unpackers = unpackers_for(texts)
         whole, size = [], 0
         for column, trace_id, value in zip(
