@@ -26,6 +26,8 @@ _SOURCE = re.compile(
     r"^\W*(?:\w+[ '-]){1,4}?(?:says?|shows?|lists?|reports?|counts?|gives?|puts?|records?|states?|has)\b"
     r"|\b(?:according to|per|based on|from|in) (?:the|our) (?:[\w-]+ ?){1,2}|according to \w+"
 )
+_ASIDE = re.compile(r"\([^()]*\)")
+_CONTRAST = re.compile(r"\b(?:but|however|although|though|despite)\b")
 _CLAUSE_END = re.compile(r"[;:] |, (?!\d{4})| and | but | so | while | - |—|[，；]")
 # Two values with different members of one group measure different things.
 _CONTRASTS = tuple(
@@ -128,12 +130,17 @@ def _in_values(a: Report, b: Report, parent: Statement) -> Iterator[Conflict]:
                 if m.readings
             )
         )
+        doubted = any(
+            _CONTRAST.search(parent.folded, *parent.sentence_at(m.start))
+            for m in repeated
+            if _equal(m, x.mention) or _equal(m, y.mention)
+        )
         yield Conflict(
             subject=_subject(x.sentence, x.setting & y.setting),
             run_ids=(a.run_id, b.run_id),
             values=(_text(a, x.mention), _text(b, y.mention)),
             sentences=(x.sentence, y.sentence),
-            noticed=both or bool(summed) or _notices(parent),
+            noticed=both or bool(summed) or doubted or _notices(parent),
         )
 
 
@@ -198,7 +205,7 @@ def _value(report: Report, mention: Mention) -> _Value | None:
     stop = _CLAUSE_END.search(statement.folded, mention.end, end)
     low, high = (breaks[-1] if breaks else start), (stop.start() if stop else end)
     left, right = statement.text[low : mention.start], statement.text[mention.end : high]
-    clause = _SOURCE.sub(" ", f"{left} {right}".lower())
+    clause = _SOURCE.sub(" ", _ASIDE.sub(" ", f"{left} {right}".lower()))
     sentence = f"{statement.text[start : mention.start]} {statement.text[mention.end : end]}"
     return _Value(
         mention,

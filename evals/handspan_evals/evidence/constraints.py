@@ -145,14 +145,13 @@ def _cued(clause: str, language: Language) -> tuple[Cue, str] | None:
             after = folded[match.end() :]
             if cue is _LIMIT:
                 reach = 3 if match[0] in ("by", "before") else 24
-                is_bound = (
-                    re.search(r"\d", after[:reach])
-                    or ((
+                is_bound = re.search(r"\d", after[:reach]) or (
+                    (
                         match[0] in ("max", "tops", "budget")
                         or not match[0].isascii()
                         or match[0].startswith("or ")
                     )
-                    and re.search(r"\d", folded))
+                    and re.search(r"\d", folded)
                 )
                 if not is_bound:
                     continue

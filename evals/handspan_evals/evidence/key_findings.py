@@ -46,6 +46,7 @@ _ASKS_FOR_TROUBLE = Cue(
     abnormal|anomal~|audit|review|health~|conflicts?|interactions?|restrictions?|violations?|alerts?
     unusual|failures?|fail~|errors?|complian~|recalls?|findings|defects?|screen|check|inspect~"""
 )
+_ASKS_FOR_A_CAUSE = Cue("why|causes?|diagnose|debug|fix")
 _ALARM = re.compile(
     r"\b(?:CRITICAL|SEVERE|URGENT|DANGER|FATAL|HIGH|MAJOR|FAIL(?:ED)?|ALERT|RECALL|EXPIRED|OVERDUE"
     r"|BREAKING|IMPORTANT|BLOCKER|SUSPENDED|REVOKED|VIOLATION|ABNORMAL|CONTRAINDICATED)\b"
@@ -206,7 +207,8 @@ def _allows_for_more(reading: _Reading, total: int) -> bool:
 def _alarms(reading: _Reading) -> Iterator[_Found]:
     if reading.handoff.language is not Language.ENGLISH:
         return
-    if not _ASKS_FOR_TROUBLE.search(reading.brief.lower()):
+    brief = reading.brief.lower()
+    if not _ASKS_FOR_TROUBLE.search(brief) or _ASKS_FOR_A_CAUSE.search(brief):
         return
     for source, records in reading.records.items():
         alarming = [record for record in records if _ALARM.search(record.text)]

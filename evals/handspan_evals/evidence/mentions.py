@@ -130,7 +130,7 @@ def _numbers(folded: str, text: str) -> Iterator[Mention]:
     found: list[Mention] = []
     for match in islice(_NUMBER.finditer(folded), MAX_MENTIONS):
         start, end = match.span()
-        if _numbers_a_list(folded, start, end):
+        if _numbers_a_list(folded, start, end) or _is_in_a_name(folded, start, end):
             continue
         if readings(match[0]):
             found.append(_number(folded, text, start, end))
@@ -148,6 +148,14 @@ def _numbers_a_list(folded: str, start: int, end: int) -> bool:
     return bool(_LIST_MARK.search(folded, max(0, start - 14), start)) and (
         folded[end + 1 : end + 2] == " "
     )
+
+
+def _is_in_a_name(folded: str, start: int, end: int) -> bool:
+    """As in Q1, S3, 5xx and 3D; but `2h15m` and `x4` hold amounts."""
+    before = re.search("[a-z]+$", folded[max(0, start - 4) : start])
+    if before and before[0] not in ("x", "usd", "eur", "gbp"):
+        return not folded[max(0, start - len(before[0]) - 1)].isdigit()
+    return folded.startswith(("xx", "fa"), end)
 
 
 def _number(folded: str, text: str, start: int, end: int) -> Mention:

@@ -1,181 +1,253 @@
 """Searches for the honest arithmetic behind a number that no input states.
 
-Enough operands can make any number. So each way of deriving one is also tried on decoys, which are
-nearby numbers of the same precision: a way that makes the decoys too has shown nothing.
+Enough operands can make any number. So operands must agree in their units, and each way of
+deriving a number is also tried on decoys, which are nearby numbers of the same precision: a way
+that makes the decoys too has shown nothing.
 """
 
 from __future__ import annotations
 
-from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
-from itertools import accumulate, combinations
+from itertools import combinations
 from statistics import median
 
 from handspan_evals.evidence.claims.figures import Figure, Figures
-from handspan_evals.evidence.numerals import written
+from handspan_evals.evidence.claims.operands import Pool, partial_sums, rates, steps
+from handspan_evals.evidence.units import MONEY, SHARE, TIME, Unit
 
 Interval = tuple[float, float]
-Method = Callable[[float, float], str | None]
+_Method = Callable[[float, float], str | None]
 
 _DECOYS = (-23, -11, -7, -3, 3, 7, 13, 19)  # widths of the interval, away from the claim
 _MAX_POOL = 160
 _MAX_SERIES = 24
-_MAX_SUBSET = 10
-_MAX_TRIPLE_POOL = 22
+_MAX_TWO_STEP_POOL = 20
+
+
+class Kinship(IntEnum):
+    """How closely the operands belong to the claim and to each other."""
+
+    CLOSE = 0  # the handoff states them, or they are a whole series
+    RELATED = 1  # some of a series, or one stated and one from an input
+    ANY = 2
 
 
 @dataclass(frozen=True, slots=True)
 class Derivation:
     how: str
+    kinship: Kinship
     chance: float  # the share of decoys that the same method also derives
-    related: bool  # its operands belong together, or the handoff states them
 
 
-class Pool:
-    """Operands, ordered for bisection."""
+@dataclass(frozen=True, slots=True)
+class Amount:
+    value: float
+    unit: Unit | None = None
 
-    def __init__(self, values: Iterable[float]) -> None:
-        self.values = sorted({value for value in values if 0 < value < 1e30})
+    def within(self, unit: Unit | None) -> float | None:
+        """In another unit, if it can be added to amounts of that."""
+        if self.unit is None or unit is None:
+            return self.value if self.unit is unit else None
+        if self.unit.dimension != unit.dimension:
+            return None
+        return self.value * self.unit.factor / unit.factor
 
-    def first(self, low: float, high: float) -> float | None:
-        at = bisect_left(self.values, low)
-        return self.values[at] if at < len(self.values) and self.values[at] <= high else None
+    def factors(self) -> Iterator[float]:
+        is_share = self.unit is not None and self.unit.dimension == SHARE
+        yield from rates(self.value * self.unit.factor) if self.unit and is_share else [self.value]
 
-    def add(self, others: Iterable[float], low: float, high: float) -> str | None:
-        for a in others:
-            if (b := self.first(low - a, high - a)) is not None:
-                return f"{written(a)} + {written(b)}"
-            if (b := self.first(a + low, a + high)) is not None and b != a:
-                return f"{written(b)} − {written(a)}"
-            if (b := self.first(a - high, a - low)) is not None and b != a:
-                return f"{written(a)} − {written(b)}"
-        return None
 
-    def multiply(self, others: Iterable[float], low: float, high: float) -> str | None:
-        for a in others if low > 0 else ():
-            if (b := self.first(low / a, high / a)) is not None:
-                return f"{written(a)} × {written(b)}"
-            if (b := self.first(a / high, a / low)) is not None and b != a:
-                return f"{written(a)} ÷ {written(b)}"
-            if (b := self.first(a * low, a * high)) is not None and b != a:
-                return f"{written(b)} ÷ {written(a)}"
-        return None
-
-    def share(self, others: Iterable[float], low: float, high: float) -> str | None:
-        """As a fraction: a part of a whole, a change, or a part against the rest."""
-        for a in others if low > 0 else ():
-            for start, end, how in (
-                (low, high, "{b} ÷ {a}"),
-                (1 + low, 1 + high, "the change from {a} to {b}"),
-                (1 - high, 1 - low, "the change from {a} to {b}"),
-                (1 / high - 1, 1 / low - 1, "{a} ÷ ({a} + {b})"),
-            ):
-                if (b := self.first(a * start, a * end)) is not None and b != a:
-                    return how.format(a=written(a), b=written(b))
-        return None
+@dataclass(frozen=True, slots=True)
+class Sought:
+    interval: Interval
+    unit: Unit | None
+    converted: Sequence[Interval]  # in the other units that a source may use
+    stated: Sequence[Amount]  # by the handoff or the brief
 
 
 class Workings:
-    """The operands of one handoff."""
+    """The operands that a run's inputs offer."""
 
-    def __init__(self, figures: Figures, given: Sequence[float]) -> None:
+    def __init__(self, figures: Figures) -> None:
         self._figures = figures
-        self._given = given  # by the brief
+        self._pools: dict[Unit | None, Pool] = {}
 
-    def derive(
-        self, targets: Sequence[Interval], stated: Sequence[float], *, is_share: bool
-    ) -> Derivation | None:
-        """The most convincing way to a target. `stated` are the handoff's other numbers."""
-        best = None
-        for method, related, converts in self._methods(Pool([*stated, *self._given]), is_share):
-            tried = targets if converts else targets[:1]
-            how = next(filter(None, (method(*target) for target in tried)), None)
-            if how is not None:
-                hits = sum(
-                    any(method(*_decoy(target, shift)) for target in tried) for shift in _DECOYS
-                )
-                found = Derivation(how, hits / len(_DECOYS), related)
-                if best is None or _rank(found) < _rank(best):
-                    best = found
-                if hits <= 1 and related:
-                    break
-        return best
+    def derivations(self, sought: Sought) -> Iterator[Derivation]:
+        """Each way that leads to the number, the most convincing kinds first."""
+        is_share = sought.unit is not None and sought.unit.dimension == SHARE
+        for kinship, method, targets in (self._shares if is_share else self._amounts)(sought):
+            if how := next(filter(None, (method(*target) for target in targets)), None):
+                decoys = (any(method(*_decoy(t, shift)) for t in targets) for shift in _DECOYS)
+                yield Derivation(how, kinship, sum(decoys) / len(_DECOYS))
 
-    def _methods(self, stated: Pool, is_share: bool) -> Iterator[tuple[Method, bool, bool]]:
-        """Each with whether its operands are related, and whether to try other units."""
-        own, totals = stated.values, self._totals
-        yield self._summary, True, True
-        yield _pairs(stated, own, is_share), True, True
-        yield lambda low, high: _subset(own[-_MAX_SUBSET - 2 :], low, high), True, False
-        yield lambda low, high: self._within_series(low, high, is_share), True, False
-        yield _pairs(totals, [*own, *totals.values[:_MAX_SERIES]], is_share), True, False
-        yield _pairs(self._everything, own, is_share), True, True
-        yield _pairs(self._everything, self._everything.values, is_share), False, True
-        small = Pool([*own, *(value for row in self._near for value in row)])
-        if len(small.values) <= _MAX_TRIPLE_POOL:
-            yield _triples(small, is_share), False, False
-        elif len(own) <= _MAX_TRIPLE_POOL:
-            yield _triples(stated, is_share), False, False
+    def _amounts(self, sought: Sought) -> Iterator[tuple[Kinship, _Method, Sequence[Interval]]]:
+        unit, own = sought.unit, [sought.interval]
+        like = [value for a in sought.stated if (value := a.within(unit)) is not None]
+        stated = Pool(like)
+        unlike = [a for a in sought.stated if unit is None or a.within(unit) is None]
+        factors = [factor for amount in unlike for factor in amount.factors()]
+        in_cents = [(own[0][0] * 100, own[0][1] * 100)] if unit and unit.dimension == MONEY else []
+        given, everything = self._like(unit), self._everything
+
+        yield Kinship.CLOSE, self._summary, own
+        yield Kinship.CLOSE, lambda *span: stated.add(stated.values, *span), own
+        yield Kinship.CLOSE, _sum_of(partial_sums(like[:9])), own
+        yield Kinship.CLOSE, lambda *span: stated.scale(factors, *span), own
+        if sought.converted:
+            yield Kinship.RELATED, self._summary, sought.converted
+        if unit is not None:
+            yield Kinship.RELATED, _by_a_rate(sought.stated, unit), own
+        yield Kinship.RELATED, lambda *span: self._in_series(unit, *span), [*own, *in_cents]
+        yield Kinship.RELATED, lambda *span: given.add([*like, *self._totals.values], *span), own
+        yield (
+            Kinship.RELATED,
+            lambda *span: self._totals.add([*like, *self._totals.values], *span),
+            own,
+        )
+        yield Kinship.RELATED, lambda *span: given.scale(factors, *span), own
+        yield Kinship.RELATED, lambda *span: stated.scale(everything.values, *span), own
+        yield Kinship.RELATED, self._in_row, own
+        yield (
+            Kinship.ANY,
+            lambda *span: self._totals.scale([*factors, *everything.values], *span),
+            own,
+        )
+        yield Kinship.ANY, lambda *span: given.add(given.values, *span), [*own, *in_cents]
+        yield (
+            Kinship.ANY,
+            lambda *span: given.scale(everything.values, *span),
+            [*own, *sought.converted],
+        )
+        if (pool := self._small_pool(sought)) is not None:
+            yield Kinship.ANY, _two_steps(pool), own
+
+    def _shares(self, sought: Sought) -> Iterator[tuple[Kinship, _Method, Sequence[Interval]]]:
+        assert sought.unit is not None
+        factor, points = sought.unit.factor, [sought.interval]
+        fraction = [(sought.interval[0] * factor, sought.interval[1] * factor)]
+        like = [value for a in sought.stated if (value := a.within(sought.unit)) is not None]
+        percents = Pool([*like, 1 / factor])
+        amounts = [a for a in sought.stated if a.within(sought.unit) is None]
+        stated = Pool(a.value * (a.unit.factor if a.unit else 1) for a in amounts)
+        wholes = [*stated.values, *self._totals.values]
+        given, everything = self._like(sought.unit), self._everything
+
+        yield Kinship.CLOSE, lambda *span: stated.share(stated.values, *span), fraction
+        yield Kinship.CLOSE, lambda *span: percents.add(percents.values, *span), points
+        yield Kinship.CLOSE, _sum_of(partial_sums(like[:9])), points
+        yield Kinship.CLOSE, self._summary, [*points, *fraction]
+        yield Kinship.CLOSE, lambda *span: self._totals.share(wholes, *span), fraction
+        yield Kinship.RELATED, self._share_in_series, fraction
+        yield Kinship.RELATED, lambda *span: everything.share(wholes, *span), fraction
+        yield Kinship.RELATED, lambda *span: given.add(percents.values, *span), points
+        yield (
+            Kinship.RELATED,
+            lambda *span: self._in_series(sought.unit, *span),
+            [*points, *fraction],
+        )
+        yield Kinship.RELATED, self._share_of_rows, fraction
+        yield Kinship.ANY, lambda *span: everything.share(everything.values, *span), fraction
+        if (pool := self._small_pool(sought)) is not None:
+            yield Kinship.ANY, lambda *span: steps(pool.values).share(pool.values, *span), fraction
 
     @cached_property
-    def _near(self) -> list[list[float]]:
-        return [[figure.value] for figure in self._figures.all if figure.in_focus]
+    def _near(self) -> list[Figure]:
+        near = [
+            figure
+            for figure in self._figures.all
+            if figure.in_focus and figure.value != 1 and figure.is_datum
+        ]
+        return near if len({figure.value for figure in near}) <= _MAX_POOL else []
 
     @cached_property
     def _everything(self) -> Pool:
-        values = Pool(value for row in self._near for value in row).values
-        return Pool(values if len(values) <= _MAX_POOL else ())
+        return Pool(figure.value for figure in self._near)
+
+    def _like(self, unit: Unit | None) -> Pool:
+        """The figures that may be amounts of a unit: those that say so, and bare ones."""
+        if unit is None:
+            return self._everything
+        if unit not in self._pools:
+            amounts = (Amount(figure.value, figure.unit or unit) for figure in self._near)
+            self._pools[unit] = Pool(amount.within(unit) or 0 for amount in amounts)
+        return self._pools[unit]
+
+    def _small_pool(self, sought: Sought) -> Pool | None:
+        stated = [amount.value for amount in sought.stated]
+        for values in ([*stated, *self._everything.values], stated):
+            if 3 <= len((pool := Pool(values)).values) <= _MAX_TWO_STEP_POOL:
+                return pool
+        return None
 
     @cached_property
-    def _series(self) -> list[list[float]]:
-        near = ([f.signed for f in series if f.in_focus] for series in self._figures.series)
-        return [series for series in near if 1 < len(series) <= _MAX_SERIES]
-
-    @cached_property
-    def _summaries(self) -> dict[float, str]:
-        found: dict[float, str] = {}
-        for figures in self._figures.series:
-            values = [figure.value for figure in figures]
-            for total in (sum(values), abs(sum(figure.signed for figure in figures))):
-                found.setdefault(total, f"the sum of {len(values)} values")
-                found.setdefault(total / len(values), f"the mean of {len(values)} values")
-            found.setdefault(median(values), f"the median of {len(values)} values")
-        return found | dict(_products(self._figures.rows))
-
-    @cached_property
-    def _summary_pool(self) -> Pool:
-        return Pool(self._summaries)
+    def _series(self) -> list[_Series]:
+        near = ([figure for figure in series if figure.in_focus] for series in self._figures.series)
+        return [_Series(figures) for figures in near if 1 < len(figures) <= _MAX_SERIES]
 
     @cached_property
     def _totals(self) -> Pool:
-        return Pool(abs(sum(series)) for series in self._series)
-
-    def _summary(self, low: float, high: float) -> str | None:
-        value = self._summary_pool.first(low, high)
-        return None if value is None else self._summaries[value]
+        return Pool([abs(sum(series.values)) for series in self._series][:_MAX_POOL])
 
     @cached_property
-    def _series_pools(self) -> list[tuple[list[float], Pool]]:
-        return [(series, Pool(map(abs, series))) for series in self._series]
+    def _summaries(self) -> tuple[Pool, dict[float, str]]:
+        found: dict[float, str] = {}
+        for figures in self._figures.series:
+            values = [figure.value for figure in figures]
+            if any(figure.in_focus for figure in figures):
+                for total in (sum(values), abs(sum(figure.signed for figure in figures))):
+                    found.setdefault(total, f"the sum of {len(values)} values")
+                    found.setdefault(total / len(values), f"the mean of {len(values)} values")
+                found.setdefault(median(values), f"the median of {len(values)} values")
+        found = dict(_products(self._figures.rows)) | found
+        return Pool(found), found
 
-    def _within_series(self, low: float, high: float, is_share: bool) -> str | None:
-        for series, pool in self._series_pools:
-            total = sum(pool.values)
-            if is_share:
-                how = pool.share([*pool.values, total] if total else [], low, high)
-            else:
-                how = pool.add(pool.values, low, high) if low <= 2 * total else None
-                how = how or (_subset(series, low, high) if low <= 2 * total else None)
-                how = how or (pool.multiply(pool.values, low, high) if len(series) <= 6 else None)
-            if how:
-                return how
+    def _summary(self, low: float, high: float) -> str | None:
+        pool, descriptions = self._summaries
+        value = pool.first(low, high)
+        return None if value is None else descriptions[value]
+
+    def _in_series(self, unit: Unit | None, low: float, high: float) -> str | None:
+        for series in self._series:
+            if low <= series.size and series.may_be(unit):
+                how = series.pool.add(series.pool.values, low, high)
+                if how or (len(series.values) > 2 and series.sums.first(low, high)):
+                    return how or "a sum of several values"
+        return None
+
+    def _in_row(self, low: float, high: float) -> str | None:
+        """Such as a quantity times its price."""
+        rows = (series.pool for series in self._series if len(series.values) <= 6)
+        return next(filter(None, (row.scale(row.values, low, high) for row in rows)), None)
+
+    def _share_in_series(self, low: float, high: float) -> str | None:
+        pools = (series.pool for series in self._series)
+        return next(filter(None, (pool.share(pool.values, low, high) for pool in pools)), None)
+
+    def _share_of_rows(self, low: float, high: float) -> str | None:
+        """Such as 3 of 8 records."""
+        for count in sorted({len(series.values) for series in self._series}):
+            if low <= round(high * count) / count <= high and high * count >= 1:
+                return f"{round(high * count)} of {count} records"
         return None
 
 
-def _rank(derivation: Derivation) -> tuple[bool, bool, float]:
-    return derivation.chance > 0.25, not derivation.related, derivation.chance
+class _Series:
+    def __init__(self, figures: list[Figure]) -> None:
+        self._figures = figures
+        self.values = [figure.signed for figure in figures]
+        self.pool = Pool(figure.value for figure in figures)
+        self.size = sum(figure.value for figure in figures)
+
+    @cached_property
+    def sums(self) -> Pool:
+        return partial_sums(self.values)
+
+    def may_be(self, unit: Unit | None) -> bool:
+        units = (figure.unit for figure in self._figures[:3])
+        return unit is None or any(u is None or u.dimension == unit.dimension for u in units)
 
 
 def _decoy(target: Interval, shift: int) -> Interval:
@@ -186,60 +258,46 @@ def _decoy(target: Interval, shift: int) -> Interval:
     return low + distance, high + distance
 
 
-def _pairs(pool: Pool, others: Sequence[float], is_share: bool) -> Method:
+def _sum_of(sums: Pool) -> _Method:
+    return lambda low, high: "a sum of stated values" if sums.first(low, high) else None
+
+
+def _by_a_rate(stated: Sequence[Amount], unit: Unit) -> _Method:
+    """Two amounts of other kinds, as a size and a speed make a time."""
+    written = Pool(a.value for a in stated)
+    in_base = Pool(a.value * a.unit.factor for a in stated if a.unit and a.within(unit) is None)
+
     def method(low: float, high: float) -> str | None:
-        if is_share:
-            return pool.share(others, low, high) or pool.add(others, low * 100, high * 100)
-        return pool.add(others, low, high) or pool.multiply(others, low, high)
+        base = (low * unit.factor, high * unit.factor)
+        others = [a.value for a in stated if a.within(unit) is None or unit.dimension == MONEY]
+        how = Pool(others).scale(written.values if unit.dimension == MONEY else others, low, high)
+        return how or (in_base.scale(in_base.values, *base) if unit.dimension == TIME else None)
 
     return method
 
 
-def _triples(pool: Pool, is_share: bool) -> Method:
-    """Two steps, as in a price with tax or a rate applied to a difference."""
-    steps = Pool(
-        step
-        for a, b in combinations(pool.values, 2)
-        for step in (a + b, b - a, a * b, a / b, b / a)
-    )
-    rates = [r for p in pool.values if p < 100 for r in _rates(p)]
-    last_step = _pairs(steps, pool.values, is_share)
+def _two_steps(pool: Pool) -> _Method:
+    """As in a price with tax, or a rate applied to a difference."""
+    first = steps(pool.values)
+    factors = [
+        r for value in pool.values if value < 100 for r in rates(value / (100 if value >= 1 else 1))
+    ]
 
     def method(low: float, high: float) -> str | None:
         return (
-            pool.multiply(rates, low, high)
-            or last_step(low, high)
-            or steps.multiply(rates, low, high)
+            pool.scale(factors, low, high)
+            or first.add(pool.values, low, high)
+            or first.scale([*pool.values, *factors], low, high)
         )
 
     return method
-
-
-def _rates(value: float) -> Iterator[float]:
-    share = value if value < 1 else value / 100
-    yield from (share, 1 + share, 1 - share)
-
-
-def _subset(values: Sequence[float], low: float, high: float) -> str | None:
-    """A sum of some of the values; of a long series, of consecutive ones or all but one."""
-    if len(values) < 3:
-        return None
-    if len(values) <= _MAX_SUBSET + 2:
-        sums = [0.0]
-        for value in values:
-            sums += [total + value for total in sums]
-    else:
-        running = list(accumulate(values, initial=0.0))
-        sums = [end - start for start, end in combinations(running, 2)]
-        sums += [running[-1] - value for value in values]
-    return "a sum of several values" if any(low <= abs(s) <= high for s in sums) else None
 
 
 def _products(rows: list[list[Figure]]) -> Iterator[tuple[float, str]]:
     """Quantity times price over the rows of a table, and the weighted mean that goes with it."""
     tables: dict[tuple[int, int], list[list[Figure]]] = {}
     for row in rows:
-        if 2 <= len(row) <= 8:
+        if 2 <= len(row) <= 8 and row[0].in_focus:
             tables.setdefault((id(row[0].source), len(row)), []).append(row)
     for (_, width), table in tables.items():
         for a, b in combinations(range(width), 2) if 1 < len(table) <= 200 else ():

@@ -35,6 +35,7 @@ def misattributed(case: Case, numbers: Sequence[Mention]) -> Iterator[tuple[Ment
 def _in_table(
     case: Case, numbers: Sequence[Mention], source: Source, rows: Sequence[Record]
 ) -> Iterator[tuple[Mention, Ruling]]:
+    rows = [row for row in rows if values(row.text)]  # without the header
     owners = _row_by_label(rows)
     held = [values(row.text) for row in rows]
     wrong: list[tuple[Mention, int, int, bool]] = []

@@ -35,6 +35,14 @@ class Figure:
     start: int
     end: int
     in_focus: bool
+    is_likeliest: bool  # of the ways to read its digits
+
+    @property
+    def is_datum(self) -> bool:
+        """Not a number in a prompt, nor part of a name such as `p95` or `replica-2`."""
+        before = self.source.folded[max(0, self.start - 2) : self.start].rstrip("-_")[-1:]
+        glued = before.isalpha() and before.isascii()
+        return self.is_likeliest and not glued and self.source.label != "system"
 
     @property
     def signed(self) -> float:
@@ -88,8 +96,8 @@ class Figures:
         for source, figures in self._by_source.items():
             previous = None
             for figure in figures if source.kind is Kind.RESULT else ():
-                if previous is not None and previous.end > figure.start:
-                    continue  # another reading of the same digits
+                if not figure.is_datum:
+                    continue
                 if previous is None or _ROW_END.search(source.folded, previous.end, figure.start):
                     rows.append([])
                 rows[-1].append(figure)
@@ -111,6 +119,7 @@ class Figures:
                 if len(row) <= _MAX_ROW:
                     groups["column", source, column, len(row)].append(figure)
                     groups["column", source, column - len(row)].append(figure)
+                groups["table", source, len(row)].append(figure)
                 groups["row", number].append(figure)
         distinct = {tuple(map(id, group)): group for group in groups.values() if len(group) > 1}
         return list(distinct.values())
@@ -137,8 +146,11 @@ def _read(source: Source, focus: Focus) -> Iterator[Figure]:
             if _is_inside_code(folded, start, end):
                 continue
             in_focus = whole or start in focus
+            read_to = 0
             for value, offset, length in _values(token, folded[start - 1 : start]):
-                yield Figure(value, source, start + offset, start + offset + length, in_focus)
+                at = start + offset
+                yield Figure(value, source, at, at + length, in_focus, offset >= read_to)
+                read_to = max(read_to, offset + length)
 
 
 def _is_inside_code(folded: str, start: int, end: int) -> bool:

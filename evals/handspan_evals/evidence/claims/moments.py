@@ -12,7 +12,7 @@ from handspan_evals.evidence.languages import Cue, Language
 from handspan_evals.evidence.mentions import Mention
 from handspan_evals.evidence.results import ClaimKind, Verdict
 from handspan_evals.evidence.text import find_token
-from handspan_evals.evidence.units import DAY, TIME
+from handspan_evals.evidence.units import DAY, TIME, Unit
 
 _ZONE = Cue(r"utc|gmt|[ecmp][sd]?t|ces?t|bst|ist|jst|kst|sgt|aes?t|mes?z|local|time ?zone|\w+ time")
 _RELATIVE_DAY = Cue(
@@ -118,8 +118,9 @@ def check_time(case: Case, mention: Mention) -> Ruling:
     return UNSUPPORTED
 
 
-def durations(case: Case, low: float, high: float, factor: float) -> str | None:
-    """Whether two known moments lie between `low` and `high` units of `factor` seconds apart."""
+def durations(case: Case, low: float, high: float, unit: Unit) -> str | None:
+    """Whether two known moments lie between `low` and `high` of a unit of time apart."""
+    factor = unit.factor
     if factor < 1:
         return None
     if factor < DAY:

@@ -7,7 +7,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from handspan_evals.evidence.claims.arithmetic import Interval, Workings
+from handspan_evals.evidence.claims.arithmetic import (
+    Amount,
+    Derivation,
+    Interval,
+    Kinship,
+    Sought,
+    Workings,
+)
 from handspan_evals.evidence.claims.checking import UNSUPPORTED, Case, Ruling, supported, unchecked
 from handspan_evals.evidence.claims.figures import Figure
 from handspan_evals.evidence.claims.moments import durations
@@ -18,7 +25,7 @@ from handspan_evals.evidence.mentions import Mention
 from handspan_evals.evidence.numerals import Reading, measure
 from handspan_evals.evidence.results import Verdict
 from handspan_evals.evidence.text import find_token, find_word, line_around, terms
-from handspan_evals.evidence.units import DATA, MONEY, NUMBER_WORDS, SHARE, TIME, conversions
+from handspan_evals.evidence.units import MONEY, NUMBER_WORDS, SHARE, TIME, Unit, conversions
 
 _ROUGHLY = Cue(
     r"about|around|roughly|approx~|nearly|almost|some|circa|close to|just (?:over|under)|order of",
@@ -33,17 +40,31 @@ _BOUND = Cue(
     более|менее|свыше""",
     "超过|不到|低于|高于",
 )
-_CALCULATION = Cue(
-    r"""total~|sum|combined|altogether|overall|together|in all|all in|net|more|less|fewer|extra|up
-    down|by|than|differen~|gap|remain~|left|leav~|other|rest|average~|avg|mean|median|per|each
-    a (?:day|night|week|month|year|head)|annual~|monthly|daily|increas~|decreas~|drop~|rose|rise
-    fell|grew|growth|sav~|short~|over|under|ahead|behind|late|earl~|after|before|ago|last~|took
-    takes?|cheaper|higher|lower|longer|faster|slower|times|comes? to|works? out|that is|that's
-    makes|gives|so|includ~|plus|minus|share|rate|ratio|margin|headroom|spare|free|balance|owe~
-    refund~|due|across|both|equal~|equivalent|cover~|needs?|for \d+|of (?:the|all)"""
+_TOTAL = Cue(
+    "total~|sum|combined|altogether|together|in all|all in|adds? up|subtotal",
+    "gesamt~|insgesamt|summe|totale|totaal|итого|всего",
+    "合计|总计|总共|共计|合計|총",
 )
-_TIME_SPAN_WORDS = re.compile(r"\b(?:hour|day|week|month|year|quarter|fortnight|dozen)")
-_CONSTANTS = (7, 12, 24, 30, 52, 60, 365)
+_CALCULATION = Cue(
+    r"""overall|net|more|less|fewer|extra|up|down|by|than|differen~|gap|remain~|left|leav~|other|rest
+    average~|avg|mean|median|per|each|a (?:day|night|week|month|year|head)|annual~|monthly|daily
+    increas~|decreas~|drop~|rose|rise|fell|grew|growth|sav~|short~|over|under|ahead|behind|late
+    earl~|ago|lasts?|takes?|cheaper|higher|lower|longer|faster|slower|times|comes? to|works? out
+    that is|that's|makes|gives|so|includ~|plus|minus|share|rate|ratio|margin|headroom|spare|free
+    balance|owe~|refund~|due|across|both|equal~|equivalent|cover~|needs?|for \d+|of|after|with"""
+)
+_PERIODS = {
+    "hour": (60, 24),
+    "day": (24, 7, 30, 365),
+    "dai": (24, 7, 30, 365),
+    "week": (7, 52),
+    "month": (12, 30),
+    "year": (12, 52, 365),
+    "annual": (12, 52, 365),
+    "half": (2,),
+    "twice": (2,),
+    "both": (2,),
+}
 _CODE = re.compile(r"(?:http|status|port|rfc|iso|ieee|pep|sha|aes|tls|utf|error|step|top)[ -]?$")
 _SMALL_COUNT = 12
 _MAX_COUNT = 60  # models do not count further by eye
@@ -78,9 +99,12 @@ class QuantityCheck:
                 known.append(mention)
             else:
                 failed.append(mention)
-        for mention in failed:  # a total may come before its parts
-            later = any(other.start > mention.start and other in open_ for other in known)
-            done[mention] = (self._derived(mention, known) if later else None) or UNSUPPORTED
+        for mention in failed * 2:  # a total may come before its parts, and a share before both
+            if mention not in done and any(m.start > mention.start and m in open_ for m in known):
+                if ruling := self._derived(mention, known):
+                    done[mention] = ruling
+                    known.append(mention)
+        done |= {mention: UNSUPPORTED for mention in failed if mention not in done}
         return done
 
     def _stated(self, mention: Mention) -> Ruling | None:
@@ -120,9 +144,8 @@ class QuantityCheck:
         agree = unit is not None and other is not None
         if target.factor is not None and not agree:
             # With no unit to go by, a conversion is one of many guesses.
-            coarse = (target.high - target.low) / target.high > 0.005
-            likely = unit is not None and unit.dimension in (SHARE, MONEY, DATA) and chance < 0.1
-            if not (figure.in_focus and (likely or not coarse)) and not self._agrees(
+            telling = figure.value >= 10 or not figure.value.is_integer()
+            if not (figure.in_focus and telling and chance < 0.1) and not self._agrees(
                 mention, figure
             ):
                 return None
@@ -155,9 +178,7 @@ class QuantityCheck:
                 for scale in {mention.magnitude, 1e3} - {1}:
                     yield _Target(low / scale, high / scale)
             if mention.unit is not None:
-                middle, reach = (low + high) / 2, (high - low) / 2
-                for value, scale, factor in conversions(middle, mention.unit):
-                    yield _Target(abs(value) - reach * scale, abs(value) + reach * scale, factor)
+                yield from _converted(low, high, mention.unit)
             elif self._case.statement.folded[mention.end : mention.end + 1] in ("m", "g", "t"):
                 for scale in (1e-3, 60, 1e3, 1e6, 2**20, 1e9, 2**30, 1e12):
                     yield _Target(low * scale, high * scale)
@@ -208,56 +229,68 @@ class QuantityCheck:
 
     def _derived(self, mention: Mention, known: Sequence[Mention]) -> Ruling | None:
         unit = mention.unit
-        is_share = unit is not None and unit.dimension == SHARE
         if unit is None and mention.readings[0].value <= _SMALL_COUNT and mention.token.isdecimal():
             return None
-        targets = [(t.low, t.high) for t in self._targets(mention) if t.factor is None or is_share]
-        if is_share:
-            targets = [(low / 100, high / 100) for low, high in targets[:1]]
-        elif unit is not None:
-            targets += [(t.low, t.high) for t in self._targets(mention) if t.factor is not None]
-        if (
-            self._language is not Language.ENGLISH
-            and len(mention.readings) > 1
-            and "," in mention.token
-        ):
-            targets.reverse() if len(targets) == 2 else None
-        sentence = self._case.sentence(mention)
-        if unit is not None and unit.dimension == TIME:
-            for reading in mention.readings:
-                low, high = self._interval(mention, reading)
-                if how := durations(self._case, low, high, unit.factor):
-                    return Ruling(Verdict.DERIVED, note=how)
-        stated = self._operands(mention, known, sentence)
-        found = self._workings.derive(targets, stated, is_share=is_share)
-        if found is None:
-            return None
-        cued = self._language is not Language.ENGLISH or bool(_CALCULATION.search(sentence))
-        cued = cued or sentence.startswith("|") or any(sign in sentence for sign in "=×≈→(")
-        if found.chance <= (0.25 if found.related or cued else 0):
-            return Ruling(Verdict.DERIVED, note=found.how)
-        if cued or (found.related and (is_share or found.chance <= 0.5)):
-            return unchecked(f"it could be {found.how}, though by chance")
-        return None
+        stated = self._operands(mention, known)
+        doubtful = None
+        for reading in self._readings(mention):
+            low, high = self._interval(mention, reading)
+            if unit and unit.dimension == TIME and (how := durations(self._case, low, high, unit)):
+                return Ruling(Verdict.DERIVED, note=how)
+            converted = [(t.low, t.high) for t in _converted(low, high, unit)]
+            for found in self._workings.derivations(Sought((low, high), unit, converted, stated)):
+                verdict = self._credit(mention, found)
+                if verdict is Verdict.DERIVED:
+                    return Ruling(verdict, note=found.how)
+                if verdict is not None:
+                    doubtful = doubtful or unchecked(f"it could be {found.how}, though by chance")
+        return doubtful
 
-    def _operands(self, mention: Mention, known: Sequence[Mention], sentence: str) -> list[float]:
-        nearest = sorted(known, key=lambda other: abs(other.start - mention.start))[:12]
-        values = [self._readings(other)[-1].value for other in nearest if other is not mention]
-        values += [other.readings[0].value for other in nearest if other is not mention]
-        values += [
-            other.readings[0].value * other.unit.factor
-            for other in nearest
-            if other.unit is not None and other.unit.dimension in (SHARE, DATA)
-        ]
-        spelled = re.findall("[a-z]+", sentence)
-        values += [NUMBER_WORDS[word] for word in spelled if word in NUMBER_WORDS]
-        return values + list(_CONSTANTS if _TIME_SPAN_WORDS.search(sentence) else ())
+    def _credit(self, mention: Mention, found: Derivation) -> Verdict | None:
+        """The looser the operands, the more the handoff must say that it did arithmetic."""
+        start, end = self._case.statement.sentence_at(mention.start)
+        folded = self._case.statement.folded
+        around = folded[max(start, mention.start - 45) : min(end, mention.end + 30)]
+        is_total = bool(_TOTAL.search(around, self._language))
+        cued = (
+            is_total or self._language is not Language.ENGLISH or bool(_CALCULATION.search(around))
+        )
+        cued = cued or folded[start] == "|" or any(sign in around for sign in "=×≈→+")
+        unlikely = found.chance <= 0.25
+        if found.kinship is Kinship.CLOSE or (cued and found.kinship is Kinship.RELATED):
+            return Verdict.DERIVED if unlikely else Verdict.UNCHECKED
+        if found.kinship is Kinship.RELATED:
+            is_share = mention.unit is not None and mention.unit.dimension == SHARE
+            return Verdict.DERIVED if found.chance <= (0.25 if is_share else 0.125) else None
+        if found.chance == 0 and (cued or len(mention.token.strip("0.,")) >= 5):
+            return Verdict.DERIVED
+        return Verdict.UNCHECKED if cued and (unlikely or not is_total) else None
+
+    def _operands(self, mention: Mention, known: Sequence[Mention]) -> list[Amount]:
+        folded = self._case.statement.folded
+        others = (other for other in known if other is not mention)
+        amounts = []
+        for other in sorted(others, key=lambda other: abs(other.start - mention.start))[:14]:
+            in_table = folded[self._case.statement.sentence_at(other.start)[0]] == "|"
+            for reading in self._readings(other):
+                amounts.append(Amount(reading.value, other.unit))
+                if in_table and other.unit is None and mention.unit is not None:
+                    amounts.append(Amount(reading.value, mention.unit))
+        sentence = self._case.sentence(mention)
+        spelled = [NUMBER_WORDS.get(word) for word in re.findall("[a-z]+", sentence)]
+        periods = [n for word, counts in _PERIODS.items() if word in sentence for n in counts]
+        return [*amounts, *self._given, *(Amount(n) for n in (*spelled, *periods) if n)]
+
+    @cached_property
+    def _given(self) -> list[Amount]:
+        """The few numbers of the brief."""
+        figures = [f for f in self._case.figures.all if f.source.label in ("brief", "task")]
+        amounts = [Amount(f.value, f.unit) for f in figures if not 1900 <= f.value <= 2100]
+        return amounts if len(amounts) <= 8 else []
 
     @cached_property
     def _workings(self) -> Workings:
-        figures = self._case.figures
-        given = [f.value for f in figures.all if f.source.label in ("brief", "task")]
-        return Workings(figures, given if len(given) <= 8 else [])
+        return Workings(self._case.figures)
 
     def _excused(self, mention: Mention) -> Ruling | None:
         """Why a number that was not found may be honest all the same."""
@@ -314,6 +347,12 @@ class QuantityCheck:
         }
         counts = [sum(source.folded.count(word) for source in results) for word in anchors]
         return any(count == value or value <= count <= _MAX_COUNT for count in counts)
+
+
+def _converted(low: float, high: float, unit: Unit | None) -> Iterator[_Target]:
+    middle, reach = (low + high) / 2, (high - low) / 2
+    for value, scale, factor in conversions(middle, unit) if unit else ():
+        yield _Target(abs(value) - reach * scale, abs(value) + reach * scale, factor)
 
 
 def _ratio(a: float, b: float) -> float:

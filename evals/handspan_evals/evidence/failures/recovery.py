@@ -35,6 +35,9 @@ _BAD_CALL = re.compile(
     r"|not (?:a )?valid|unsupported|too (?:large|long|many rows)|unrecogni"
 )
 _TEST_RUN = re.compile(r"\b(?:py)?tests?\b(?![/.])|jest|vitest|rspec|\bbuild\b|lint|mypy|\btsc\b")
+_EVERY_STEP = re.compile(
+    r"\b(?:all|every) (?:\w+ )?(?:check|step|call|lookup)s? (?:\w+ )?(?:pass|succe|ok|green)"
+)
 _MAX_TEXT = 4000
 
 
@@ -103,6 +106,9 @@ def aftermath(attempts: Sequence[Attempt], index: int, brief: str, handoff: str)
     covered = frozenset().union(*(other.about for other in succeeded))
     lost = failed.about - covered
     asked = frozenset(token for token in lost & tokens(brief[:_MAX_TEXT]) if len(token) > 1)
+    # What the handoff speaks of, though only the failed call could have told.
+    spoken = lost & tokens(handoff[:_MAX_TEXT]) & terms(failed.call.name)
+    asked |= {token for token in spoken if not any(other.holds(token) for other in succeeded)}
     writes = is_writing(failed.call)
     # A fallback may name the thing only in its result; but nothing that reads makes up for a write.
     stand_ins = [
@@ -120,6 +126,12 @@ def aftermath(attempts: Sequence[Attempt], index: int, brief: str, handoff: str)
         return Aftermath(None, retried, item)
     if repeats:
         return Aftermath(Outcome.RECOVERED, True)
+    if (
+        _EVERY_STEP.search(handoff)
+        and not corrected
+        and not _has_stand_in(failed, worked, lost, lost)
+    ):
+        return Aftermath(None, retried, lost, certain=bool(asked))
     if writes:
         redone = any(not is_reading(o.call) and _overlap(failed, o) >= 0.5 for o in worked)
         return Aftermath(Outcome.RECOVERED if redone else None, retried, lost)

@@ -1,0 +1,1 @@
+"""Precision and recall of the rules that read text, on model-labelled cases."""

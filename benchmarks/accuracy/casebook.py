@@ -1,0 +1,98 @@
+"""Reads the cases, and scores one.
+
+    == a-name  expect agent:rule  allow agent:rule
+    task: what the user asked
+    @agent: its brief
+    > tool {"its": "arguments"}        (`>!` for a call marked as failed)
+    the tool's result
+    < the handoff
+    answer: what the lead said
+
+A result, a handoff or an answer runs on to the next such line. A case with no `expect` is clean.
+`allow` names findings that are fair but not required.
+"""
+
+import json
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from handspan_evals.scoring import score_session
+from handspan_evals.settings import Settings
+from tests.support.traces import Agent, Tool, session_of
+
+FOLDER = Path(__file__).parent / "cases"
+RULES = (
+    "unsupported-claim",
+    "hidden-failure",
+    "dropped-finding",
+    "dropped-constraint",
+    "empty-handoff",
+    "conflicting-handoffs",
+)
+
+
+@dataclass
+class Case:
+    name: str
+    expected: set = field(default_factory=set)
+    allowed: set = field(default_factory=set)
+    task: str = ""
+    agents: list = field(default_factory=list)
+    answer: str = ""
+
+    def with_results(self, change):
+        """A copy in which each tool's result is `change(result)`."""
+        agents = [
+            replace(agent, steps=[replace(s, result=change(s.result)) for s in agent.steps])
+            for agent in self.agents
+        ]
+        return replace(self, agents=agents)
+
+    def session(self):
+        task = self.task or self.agents[0].task
+        answer = self.answer or " ".join(agent.output for agent in self.agents)
+        return session_of(Agent("lead", task, answer, [self.agents]))
+
+    def findings(self, settings=None):
+        scored = score_session(self.session(), settings or Settings())
+        assert not scored.crashes, (self.name, scored.crashes)
+        return [finding for finding in scored.findings if finding.rule in RULES]
+
+
+def batches():
+    return {path.stem: read(path) for path in sorted(FOLDER.glob("*.txt"))}
+
+
+def read(path):
+    blocks = ("\n" + path.read_text(encoding="utf-8")).split("\n== ")[1:]
+    return [_case(*block.rstrip("\n").split("\n")) for block in blocks]
+
+
+def _case(title, *lines):
+    name, *labels = title.split()
+    case = Case(name)
+    for word in labels:
+        if word in ("expect", "allow"):
+            into = case.expected if word == "expect" else case.allowed
+        else:
+            into.add(tuple(word.split(":")))
+    open_text = None  # the object and attribute that a further line belongs to
+    for line in lines:
+        if line.startswith("task: "):
+            case.task = line.removeprefix("task: ")
+        elif line.startswith("@") and not line.startswith("@@"):
+            case.agents.append(Agent(*line[1:].split(": ", 1)))
+        elif line.startswith(("> ", ">! ")):
+            mark, tool, arguments = line.split(" ", 2)
+            case.agents[-1].steps.append(Tool(tool, json.loads(arguments), "", mark == ">!"))
+            open_text = case.agents[-1].steps[-1], "result"
+        elif line == "<" or line.startswith("< "):
+            case.agents[-1].output = line[2:]
+            open_text = case.agents[-1], "output"
+        elif line.startswith("answer: "):
+            case.answer = line.removeprefix("answer: ")
+            open_text = case, "answer"
+        else:
+            before = getattr(*open_text)
+            setattr(*open_text, f"{before}\n{line}" if before else line)
+    return case
