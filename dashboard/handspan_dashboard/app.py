@@ -1,4 +1,4 @@
-"""The script that Streamlit runs: the frame around the pages."""
+"""What Streamlit runs on every visit: the frame around the pages."""
 
 from __future__ import annotations
 
@@ -27,14 +27,15 @@ def _drawing(name: str) -> Callable[[], None]:
     return draw
 
 
-page = st.navigation(
-    [
-        st.Page(_drawing(name), title=title, url_path=name, default=name == "sessions")
-        for name, title in _PAGES.items()
-    ],
-    position="top",
-)
-st.set_page_config(f"{page.title} · Handspan", assets.read("icon.svg"), layout="wide")
-st.logo(assets.read("icon.svg"), size="medium")
-st.html(f"<style>{assets.read('shared/tokens.css')}{assets.read('page.css')}</style>")
-page.run()
+def main() -> None:
+    page = st.navigation(
+        [
+            st.Page(_drawing(name), title=title, url_path=name, default=name == "sessions")
+            for name, title in _PAGES.items()
+        ],
+        position="top",
+    )
+    st.set_page_config(f"{page.title} · Handspan", assets.read("icon.svg"), layout="wide")
+    st.logo(assets.read("icon.svg"), size="medium")
+    st.html(f"<style>{assets.read('shared/tokens.css')}{assets.read('page.css')}</style>")
+    page.run()

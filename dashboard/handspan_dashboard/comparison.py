@@ -9,6 +9,7 @@ from handspan_dashboard import links
 from handspan_dashboard.replay.outline import total_tokens
 from handspan_dashboard.replay.steps import ending_id
 from handspan_dashboard.replay.texts import Json
+from handspan_dashboard.wording import readable
 from handspan_evals.views.compare_runs import Match, MomentPair, RunPair, compare_runs
 from handspan_evals.views.moments import Moment
 from handspan_evals.views.text_diff import differences
@@ -26,10 +27,17 @@ def comparison(a: ScoredSession, b: ScoredSession) -> Json:
         runs.sort(key=lambda run: (run is not first_run, not _diverges(run)))
     return {
         "sides": [_side(a), _side(b)],
-        "first": first_run and first and {"path": first_run.path, **_row(a, b, first_run, first)},
+        "first": first_run and first and _first(a, b, first_run, first),
         "runs": [_run(a, b, run, first) for run in runs[:_MAX_RUNS]],
         "leftOut": max(0, len(runs) - _MAX_RUNS),
     }
+
+
+def _first(a: ScoredSession, b: ScoredSession, run: RunPair, pair: MomentPair) -> Json:
+    """With the tool call just before it, which is often what the two runs answered differently."""
+    before = run.moments[: run.moments.index(pair)][-1:]
+    calls = [_row(a, b, run, each) for each in before if each.a and each.a.kind == "call"]
+    return {"path": display.plain(run.path, 200), "before": calls, **_row(a, b, run, pair)}
 
 
 def _diverges(run: RunPair) -> bool:
@@ -52,7 +60,6 @@ def _run(a: ScoredSession, b: ScoredSession, run: RunPair, first: MomentPair | N
         pairs = [pair for pair in pairs if pair.match.diverges]
     return {
         "path": display.plain(run.path, 200),
-        "diverges": _diverges(run),
         "sides": [run.a and _run_side(a, run.a), run.b and _run_side(b, run.b)],
         "rows": [{**_row(a, b, run, pair), "isFirst": pair is first} for pair in pairs[:_MAX_ROWS]],
         "leftOut": len(run.moments) - len(pairs[:_MAX_ROWS]),
@@ -100,7 +107,8 @@ def _row(a: ScoredSession, b: ScoredSession, run: RunPair, pair: MomentPair) -> 
 def _wording(moment: Moment | None) -> str:
     if moment is None:
         return ""
-    return " → ".join(filter(None, (moment.arguments, moment.text)))
+    arguments = moment.arguments and f"({readable(moment.arguments, ', ')})"
+    return "\n".join(filter(None, (arguments, readable(moment.text or ""))))
 
 
 def _cell(

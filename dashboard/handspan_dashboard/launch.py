@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 import streamlit as st
 from starlette.middleware import Middleware
 from starlette.types import ASGIApp
 from streamlit.web import bootstrap
 
-from handspan_dashboard import backend
+from handspan_dashboard import app, backend
 from handspan_dashboard.routes import OwnOriginOnly, routes
 from handspan_dashboard.theme import THEME_OPTIONS
 
@@ -36,6 +34,5 @@ def create_app(db: str, *, otlp_url: str = "http://127.0.0.1:4318") -> ASGIApp:
     """
     backend.configure(db, otlp_url)
     bootstrap.load_config_options({**_OPTIONS, **THEME_OPTIONS})
-    return st.App(
-        Path(__file__).with_name("app.py"), routes=routes(), middleware=[Middleware(OwnOriginOnly)]
-    )
+    # Given a script's path, Streamlit would take pages/ for its own older kind of pages.
+    return st.App(app.main, routes=routes(), middleware=[Middleware(OwnOriginOnly)])

@@ -46,9 +46,8 @@ def table(
     *,
     key: str,
     link: Callable[[Record], str | None] | None = None,
-    current: str | None = None,
 ) -> None:
-    """`link` gives the address that a row opens; the row whose address is `current` is marked."""
+    """`link` gives the address that a row opens."""
     records = frame.astype(object).where(frame.notna(), None).to_dict("records")
     heads = [
         {"title": c.title, "kind": c.kind, "width": c.width or _WIDTHS.get(c.kind), "help": c.help}
@@ -58,7 +57,7 @@ def table(
         {"link": link and link(record), "cells": [_cell(column, record) for column in columns]}
         for record in records
     ]
-    components.mount("table", {"columns": heads, "rows": rows, "current": current}, key=key)
+    components.mount("table", {"columns": heads, "rows": rows}, key=key)
 
 
 def _cell(column: Column, record: Record) -> dict[str, object]:

@@ -10,6 +10,7 @@ from html import escape
 from typing import Literal
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
 from handspan_collector.display import plain
 from handspan_collector.errors import HandspanError, NotFoundError, StoreUnavailableError
@@ -45,6 +46,11 @@ def figures(items: Sequence[Figure]) -> None:
         for item in items
     )
     st.html(f'<dl class="hs-figures">{cells}</dl>')
+
+
+def cards(count: int) -> list[DeltaGenerator]:
+    """Bordered columns of one height. A page has one such row."""
+    return list(st.container(key="cards").columns(count, border=True))
 
 
 def empty(title: str, explanation: str = "") -> None:

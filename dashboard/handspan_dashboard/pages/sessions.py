@@ -85,7 +85,7 @@ def _verdict(row: Record) -> dict[str, object]:
 
 def _first_trace() -> None:
     ui.empty("Send your first trace", "This page is listening, and shows it within seconds.")
-    instrumented, shim, files = st.columns(3, border=True)
+    instrumented, shim, files = ui.cards(3)
     with instrumented:
         ui.section("From a framework", "Point its OpenTelemetry exporter here.")
         endpoint = f"export OTEL_EXPORTER_OTLP_ENDPOINT={backend.otlp_url()}\npython my_agents.py"

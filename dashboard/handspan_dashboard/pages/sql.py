@@ -53,7 +53,7 @@ TABLES = (
 def render() -> None:
     ui.heading("SQL", f"Read-only, and at most {_MAX_ROWS:,} rows.")
     main, side = st.columns([4, 1], gap="medium")
-    with side, st.container(gap=None):
+    with side, st.container(gap=None, key="shortcuts"):
         ui.text("Examples", "muted")
         for title, query in EXAMPLES.items():
             st.button(title, type="tertiary", on_click=_ask, args=[query])

@@ -17,7 +17,7 @@ from handspan_dashboard.replay.steps import Steps
 from handspan_dashboard.replay.texts import Json, Texts
 from handspan_dashboard.replay.windows import Windows
 from handspan_evals.evidence import SessionEvidence
-from handspan_evals.evidence.results import Sighting
+from handspan_evals.evidence.results import Place, Sighting
 
 MAX_FACT = 500
 
@@ -74,10 +74,18 @@ class Replay:
     def _spans(self) -> dict[str, Span]:
         return {placed.span.span_id: placed.span for placed in reversed(self.scored.session.spans)}
 
+    @cached_property
+    def _senders(self) -> dict[tuple[str | None, int], str]:
+        return {(run.parent_id, run.end_ns): run.id for run in self.scored.session.runs}
+
     def _sighting(self, sighting: Sighting) -> Json:
+        """A receipt is put down to the child that sent it."""
+        run_id = sighting.run_id
+        if sighting.place is Place.RECEIVED:
+            run_id = self._senders.get((run_id, sighting.time_ns), run_id)
         return {
             "place": sighting.place.value,
-            "run": sighting.run_id,
+            "run": run_id,
             "step": sighting.span_id,
             "at": (sighting.time_ns - self.scored.session.start_ns) / 1e6,
             "quote": sighting.quote,

@@ -17,8 +17,10 @@ from handspan_collector.model.session import (
     SpanRole,
     ToolCall,
 )
+from handspan_dashboard.wording import readable
 
 _NOTE = 60
+_SHORT_JSON = 2000
 
 
 @dataclass(slots=True)
@@ -125,7 +127,7 @@ class Steps:
         name = plain(tool.name, 80)
         step = Step(step_id, "tool", name, tool.start_ns, tool.end_ns, tool.span_id, placed.run_id)
         outcome = "" if tool.child_ids else tool.error or tool.result or ""
-        step.note = "asked for, not run" if tool.is_pending else plain(outcome, _NOTE)
+        step.note = "asked for, not run" if tool.is_pending else _preview(outcome)
         step.failed = tool.failed
         self._tool_steps[id(tool)] = step
         return step
@@ -153,7 +155,7 @@ class Steps:
         elif delegation and delegation.kind is DelegationKind.TRANSFER:
             kind = "answer"
         span_id = (delegation and delegation.produced_span_id) or run.id
-        note = plain(run.output or "", _NOTE)
+        note = _preview(run.output or "")
         return Step(ending_id(run.id), kind, kind, run.end_ns, run.end_ns, span_id, run.id, note)
 
 
@@ -163,7 +165,11 @@ def _gist(call: ModelCall) -> str:
     if call.reply.requests:
         names = dict.fromkeys(request.name for request in call.reply.requests)
         return plain(f"→ {', '.join(names)}", _NOTE)
-    return plain(call.reply.text, _NOTE)
+    return _preview(call.reply.text)
+
+
+def _preview(text: str) -> str:
+    return plain(readable(text, ", ") if len(text) < _SHORT_JSON else text, _NOTE)
 
 
 def _stand_in(placed: PlacedSpan, by_span: dict[str | None, Step]) -> str:

@@ -24,7 +24,7 @@ _MEASURES = [
     "tokens_seen",
     "tokens_handed_up",
 ]
-_RUN_COLUMNS = [*_RUN, "agent", "agent_path", "started_at", "version", "delegated", *_MEASURES]
+_RUN_COLUMNS = [*_RUN, "agent", "agent_path", "started_at", "version", *_MEASURES]
 _FINDING_COLUMNS = [*_RUN, "agent", "agent_path", "id", "position", "rule", "severity", "message"]
 _RANKS = {severity.value: rank for rank, severity in enumerate(Severity)}
 
@@ -62,7 +62,6 @@ def agent_figures(data: Runs, by: str = "agent") -> pd.DataFrame:
     groups = runs.groupby(by)
     figures = groups[[*SCORES, "budget_use", "tokens"]].mean()
     figures["runs"] = groups.size()
-    figures["delegated"] = groups["delegated"].any()
     figures["total_tokens"] = groups["tokens"].sum(min_count=1)
     figures["cost_usd"] = groups["cost_usd"].sum(min_count=1)
     figures["overruns"] = (runs["budget_use"] > 1).groupby(runs[by]).sum()
@@ -80,9 +79,12 @@ def rule_counts(data: Runs, by: str = "agent") -> pd.DataFrame:
     """In how many runs of each agent each rule fired, the most usual first."""
     findings = data.findings.sort_values("rank").drop_duplicates([*_RUN, "rule"])
     counts = findings.groupby([by, "rule"], as_index=False).agg(
-        rule_runs=("id", "size"), severity=("severity", "first"), rank=("rank", "first")
+        rule_runs=("id", "size"),
+        severity=("severity", "first"),
+        rank=("rank", "first"),
+        position=("position", "mean"),
     )
-    return counts.sort_values(["rule_runs", "rank"], ascending=[False, True], kind="stable")
+    return counts.sort_values(["rule_runs", "rank", "position"], ascending=[False, True, True])
 
 
 def worst_runs(data: Runs, limit: int = 10) -> pd.DataFrame:

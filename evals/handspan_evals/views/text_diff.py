@@ -8,7 +8,7 @@ from typing import Literal
 
 Piece = tuple[Literal["same", "removed", "added"], str]
 
-_WORD = re.compile(r"\w+|\s+|[^\w\s]")
+_WORD = re.compile(r"\d+(?:[.,]\d+)+|\w+|\s+|[^\w\s]")
 # Matching is quadratic, so a longer stretch of change is reported as replaced whole.
 _MAX_WORDS = 1200
 _MIN_SIMILARITY = 0.5

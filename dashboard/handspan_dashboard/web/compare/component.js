@@ -49,14 +49,19 @@ const agent = (run) =>
     lines(run.rows),
     run.leftOut > 0 && h("p.rest.small.muted", `${count(run.leftOut)} more steps are not listed.`));
 
+function placeOf({ label, isCall }) {
+  if (isCall) return `a call to ${label}`;
+  return label === "received" ? "what its parent received" : `its ${label}`;
+}
+
 function firstDivergence({ first, sides }) {
   const heads = ["This run", "The other run"].map((title, index) =>
     h(".row.small", h("a", { href: sides[index].link, onclick: followLink }, h("strong", title)), h("span.muted.clip", sides[index].facts)));
   return h("section.card.lead", { class: first ? "warning" : "good", "aria-label": "First divergence" },
     h("h2.row", h("span.toned.row", icon(first ? "compare" : "good")),
-      first ? `They first differ in ${first.path}, at ${first.isCall ? "its call to" : "its"} ${first.label}` : "They do not differ in what was recorded, but for wording"),
+      first ? `They first differ in ${first.path}, at ${placeOf(first)}` : "What was recorded of them is the same, wording aside"),
     h(".line.heads", h("span"), heads),
-    first && line(first));
+    first && [...first.before, first].map(line));
 }
 
 export default function render({ parentElement, data }) {

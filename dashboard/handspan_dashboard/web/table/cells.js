@@ -2,7 +2,7 @@
 import { h } from "../shared/dom.js";
 import { exactTime, time } from "../shared/format.js";
 import { icon } from "../shared/icons.js";
-import { meter, scoreTone } from "../shared/marks.js";
+import { mark, meter, scoreTone } from "../shared/marks.js";
 
 const toneOf = (cell) => (cell.tone === "muted" ? "quiet" : cell.tone);
 
@@ -18,7 +18,8 @@ const KINDS = {
     h(".gauge", { class: cell.value < 1 && "low" }, cell.text, meter(cell.value, scoreTone(cell.value))),
   share: (cell) =>
     h(".gauge", { class: cell.value > 1 && "low" },
-      cell.value > 1 ? `${cell.text} over` : cell.text,
+      cell.value > 1 && [mark("error", "over"), " "],
+      cell.text,
       meter(cell.value, cell.value > 1 ? "error" : "note")),
   finding(cell) {
     const tone = toneOf(cell) || "quiet";

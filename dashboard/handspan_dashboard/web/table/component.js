@@ -23,7 +23,7 @@ function head(column, direction, onclick) {
       column.title, direction && icon(direction > 0 ? "up" : "down")));
 }
 
-function body(row, { columns, current }) {
+function body(row, { columns }) {
   const cells = row.cells.map((cell, index) => {
     const content = cellContent(columns[index], cell);
     const linked = row.link && index === 0;
@@ -32,7 +32,7 @@ function body(row, { columns, current }) {
   });
   if (!row.link) return h("tr", cells);
   const onclick = (event) => followLink(event, row.link);
-  return h("tr.linked", { onclick, "aria-current": row.link === current && "true" }, cells);
+  return h("tr.linked", { onclick }, cells);
 }
 
 function moveFocus(event) {
