@@ -27,7 +27,7 @@ REQUIREMENTS = {
         "llama-index-llms-openai>=0.9",
         "openinference-instrumentation-llama-index>=4.6",
     ),
-    "semantic-kernel": ("semantic-kernel>=1.45", "opentelemetry-instrumentation-logging>=0.67b0"),
+    "semantic-kernel": ("semantic-kernel>=1.45", "opentelemetry-instrumentation-logging>=0.66b0"),
     "smolagents": ("smolagents[openai]>=1.26", "openinference-instrumentation-smolagents>=0.1.43"),
     "strands": ("strands-agents[openai]>=1.70",),
 }

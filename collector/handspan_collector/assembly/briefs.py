@@ -6,21 +6,27 @@ from handspan.policy import ContextMode
 from handspan_collector.assembly.drafts import Run
 from handspan_collector.assembly.texts import bare_name, holds
 from handspan_collector.dialects.envelopes import TASK_KEYS
-from handspan_collector.dialects.values import fields, parsed
+from handspan_collector.dialects.values import fields, label, mapping, parsed
 from handspan_collector.model.messages import Message
 from handspan_collector.model.session import DelegationKind
 
 
 def find_task(run: Run) -> None:
-    if run.follows is not None:  # a transfer passes the conversation, and no brief
-        run.task = run.follows.task if run.parent is None else None
+    if run.follows is not None:  # a transfer passes the conversation, with at most a note
+        note = mapping(run.started_by.arguments if run.started_by else None)
+        run.task = label(note.get("message") or note.get("reason"))
+        if run.resumes is not None:
+            run.task = run.resumes.task
         return
     said = [m for m in run.first_window or () if m.role == "user" and m.text]
     use = run.started_by
     declared = run.reading.brief or (use.reading.brief if use and use.reading else None)
     given = run.reading.input
+    texts = _texts_in(use.arguments, run.name) if use else []
     # Frameworks add reminders after the task, so the last message need not be it.
-    wanted = declared or given or (use and _likeliest(_texts_in(use.arguments, run.name)))
+    wanted = declared or given or _likeliest(texts)
+    if not wanted and run.parent is not None and run.parent.is_workflow:
+        wanted = run.parent.task
     holding = (m for m in reversed(said) if wanted and wanted.strip()[:200] in m.text)
     run.prompt = next(holding, said[-1] if said else None)
     prompt = run.prompt.text if run.prompt else None
@@ -29,7 +35,7 @@ def find_task(run: Run) -> None:
     elif declared or use is None:
         run.task = declared or given or prompt
     else:
-        run.task = _brief(_texts_in(use.arguments, run.name), given or prompt)
+        run.task = _brief(texts, given or prompt)
 
 
 def _texts_in(arguments: str | None, agent_name: str) -> list[tuple[str, str]]:

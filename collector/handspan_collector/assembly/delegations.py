@@ -36,11 +36,14 @@ def find_delegations(runs: list[Run], settled: bool) -> tuple[Delegation, ...]:
         keys = {arrival.message.key for arrival in parent.arrivals}
         # A later turn of the conversation may bring what a background child found.
         next_turns = _after(parent, same_place[parent.parent, parent.name])
+        # A workflow's state is read by its next run, or by the next steps of the one above it.
+        next_steps = next_turns[0].children[:_MAX_LATER_RUNS] if next_turns else []
+        if parent.parent is not None and parent.parent.is_workflow:
+            next_steps += _after(parent, parent.parent.children)
         for child in parent.children:
             later = next_turns if child.kind is DelegationKind.BACKGROUND else []
             if child.kind is DelegationKind.STATE or not parent.turns:
-                resumed = next_turns[0].children if next_turns else []
-                later = _after(child, parent.children) + resumed[:_MAX_LATER_RUNS]
+                later = _after(child, parent.children) + next_steps
             delegations[child] = _delegation(child, parent, keys, later, settled)
     return tuple(delegations[run] for run in runs if run in delegations)
 

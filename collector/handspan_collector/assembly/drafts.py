@@ -66,6 +66,7 @@ class Run:
     kind: DelegationKind = DelegationKind.CALL
     started_by: Use | None = field(default=None, repr=False)
     follows: Run | None = field(default=None, repr=False)  # the run that passed it control
+    resumes: Run | None = field(default=None, repr=False)  # its agent's run before it gave that up
     children: list[Run] = field(default_factory=list, repr=False)
     calls: list[Reading] = field(default_factory=list, repr=False)
     turns: list[Reading] = field(default_factory=list, repr=False)  # the calls that no tool made
@@ -92,6 +93,12 @@ class Run:
     @property
     def end_ns(self) -> int:
         return max(self.start_ns, self.reading.span.end_ns)
+
+    @property
+    def is_workflow(self) -> bool:
+        """Its code, and no model, decides which children run."""
+        is_delegated = any(child.reading.owes_result for child in self.children[:1])
+        return bool(self.children) and not (self.turns or self.uses or is_delegated)
 
     @property
     def first_window(self) -> tuple[Message, ...] | None:

@@ -19,8 +19,9 @@ def traced_messages(run: Run) -> dict[int, Message]:
 def _origin(run: Run, arrival: Arrival) -> tuple[Origin, str | None]:
     message = arrival.message
     if arrival.handoff_of is not None and message is not run.prompt:
-        is_siblings = arrival.handoff_of.parent is run.parent and run.parent is not None
-        return Origin.INHERITED if is_siblings else Origin.HANDOFF, arrival.handoff_of.id
+        child = arrival.handoff_of
+        is_own = child.parent is not None and child.parent.path == run.path
+        return Origin.HANDOFF if is_own else Origin.INHERITED, child.id
     if message.role == "system":
         return Origin.SYSTEM, None
     if arrival.turn == 0 and run.parent is None:

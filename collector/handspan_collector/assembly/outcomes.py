@@ -25,8 +25,11 @@ def find_outcome(run: Run) -> None:
     _mark_structured_answer(run, last)
     run.output, run.output_span_id = _output(run)
     run.status, run.status_reason = _status(run, last)
-    if run.output is None and run.status is RunStatus.COMPLETED:
-        _borrow_output(run, last)
+    only_a_remark = last and run.output_span_id == run.turns[-1].span.span_id
+    if run.status is RunStatus.COMPLETED and run.kind is not DelegationKind.STATE:
+        is_answered = any(use.is_final_answer for use in last)
+        if run.output is None or (only_a_remark and not is_answered):
+            _borrow_output(run, last)
 
 
 def _mark_structured_answer(run: Run, last: list[Use]) -> None:
@@ -52,6 +55,15 @@ def _output(run: Run) -> tuple[str | None, str | None]:
         is_wrapped = len(only) == 1 and final.name == "final_answer"
         source = final.reading or run.turns[final.turn or 0]
         return text(only[0]) if is_wrapped else result_text(final.arguments), source.span.span_id
+    if run.is_workflow and not run.reading.failed and run.reading.status is None:
+        *others, final_step = run.children
+        is_last = all(other.end_ns <= final_step.start_ns for other in others)
+        if (
+            is_last
+            and final_step.output
+            and holds(recorded or final_step.output, final_step.output)
+        ):
+            return final_step.output, final_step.output_span_id
     reply = run.last_reply
     if reply is not None and not run.reading.failed:
         # An agent's span often holds its last reply inside a dump of all else that it did.
@@ -108,10 +120,10 @@ def _status_after_requests(run: Run, last: list[Use]) -> tuple[RunStatus, str | 
 
 
 def _borrow_output(run: Run, last: list[Use]) -> None:
-    """With no record of its own, a run produced what the tool that ran it returned."""
+    """A run with no recorded answer, or that ends on a tool by design, produced what came back."""
     use = run.started_by
     if use is None or use.is_transfer or use.failed or len(use.children) > 1:
-        if len(last) == 1 and last[0].reading is not None and run.kind is not DelegationKind.STATE:
+        if len(last) == 1 and last[0].reading is not None:
             run.output, run.output_span_id = last[0].result, last[0].reading.span.span_id
     elif use.result is not None and not is_launch_notice(use.result):
         run.output = use.result

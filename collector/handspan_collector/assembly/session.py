@@ -66,6 +66,7 @@ def _assemble_one(batch: Batch, prices: PriceList, unsettled: Collection[str]) -
     runs = arrange_runs(runs)
     for run in sorted(runs, key=lambda run: run.start_ns):
         find_task(run)
+    for run in reversed(runs):
         find_outcome(run)
         mark_background(run)
     delegations = find_delegations(runs, settled)
@@ -163,9 +164,7 @@ def _note_missing_data(tree: Tree, runs: list[Run], loose: list[Reading], gaps: 
         if call.input_tokens is None and not call.failed:
             gaps.add("no-usage", call)
     for run in runs:
-        # A graph or a workflow has children in place of model calls.
-        is_worker = not run.children or any(use.children for use in run.uses)
-        if not run.calls and is_worker and run.status is not RunStatus.RUNNING:
+        if not run.calls and not run.is_workflow and run.status is not RunStatus.RUNNING:
             gaps.add("no-model-calls", run.reading)
     for call in loose if not runs else ():
         gaps.add("no-agents", call)

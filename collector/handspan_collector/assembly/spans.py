@@ -11,7 +11,7 @@ from handspan_collector.dialects.base import Reading
 from handspan_collector.dialects.content import Content
 from handspan_collector.dialects.registry import dialects
 from handspan_collector.dialects.responses import response_id
-from handspan_collector.dialects.values import label
+from handspan_collector.dialects.values import label, mapping
 from handspan_collector.model.raw import STATUS_ERROR, Batch, Event, LogRecord, Span
 from handspan_collector.model.session import SpanRole
 
@@ -31,8 +31,8 @@ def events_by_span(logs: Sequence[LogRecord]) -> dict[SpanKey, list[Event]]:
     for (trace_id, span_id, time_ns, _), records in sorted(at_once.items()):
         for record in records:
             name = record.event_name or label(record.attributes.get("event.name")) or ""
-            body = record.body
-            fields = {**body, **record.attributes} if isinstance(body, dict) else record.attributes
+            body = mapping(record.body) if name else None
+            fields = {**body, **record.attributes} if body else record.attributes
             events[trace_id, span_id].append(Event(name, time_ns, fields))
     return events
 

@@ -1,4 +1,4 @@
-"""Transfers: a run's last act is a call that gives control to another agent."""
+"""Transfers: a run ends with a call that gives control to another agent."""
 
 from __future__ import annotations
 
@@ -20,7 +20,7 @@ def follow_transfers(runs: list[Run]) -> None:
         for use in source.uses:
             declared = use.reading.transfers_to if use.reading else None
             target = declared or transfer_target(use.name, use.arguments)
-            if target and (declared or _is_last_act(source, use)):
+            if target:
                 holder = _next_holder(source, use, named[bare_name(target)])
                 use.is_transfer = bool(declared or holder)
                 if holder:
@@ -35,6 +35,8 @@ def _is_last_act(run: Run, use: Use) -> bool:
 
 def _next_holder(source: Run, use: Use, candidates: list[Run]) -> Run | None:
     since = source.turns[use.turn].span.start_ns if use.turn is not None else source.start_ns
+    if not _is_last_act(source, use):  # a swarm lets the agent finish its turn first
+        since = source.end_ns
     for run in candidates[bisect_left(candidates, since, key=lambda run: run.start_ns) :]:
         if run.follows is None and run.started_by in (None, use) and not is_within(source, run):
             return run
@@ -51,6 +53,6 @@ def _pass_control(source: Run, use: Use, holder: Run) -> None:
     if earlier is None:
         holder.parent, holder.kind = source, DelegationKind.TRANSFER
     else:
-        holder.parent, holder.kind = earlier.parent, earlier.kind
+        holder.parent, holder.kind, holder.resumes = earlier.parent, earlier.kind, earlier
         if earlier.kind is not DelegationKind.TRANSFER:
             holder.started_by = earlier.started_by

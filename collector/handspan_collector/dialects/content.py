@@ -76,6 +76,8 @@ class Content:
         return result_text(value)
 
     def _conversation(self, found: Any) -> tuple[Message, ...]:
+        if isinstance(dig(found, "content", "parts"), list):  # a Gemini response
+            found = found["content"]
         if isinstance(found, dict):
             found = [found] if "role" in found else found.get("messages")
         if not isinstance(found, list) or not found or not is_message(found[-1]):

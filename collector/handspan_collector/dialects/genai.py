@@ -56,6 +56,7 @@ _DETAILS_EVENTS = (
     "gen_ai.content.completion",
 )
 _MESSAGE_EVENTS = {f"gen_ai.{r}.message": r for r in ("system", "user", "assistant", "tool")}
+_PARTIAL_WINDOW = "handspan.window.partial"  # set on spans that are made from a transcript
 _CHOICE = "gen_ai.choice"
 
 
@@ -128,6 +129,7 @@ def _read_messages(reading: Reading, attributes: Attributes, content: Content) -
     if window is not None and window[0].role != "system":
         window = content.system(attributes.get("gen_ai.system_instructions")) + window
     reading.window, reading.reply = window, reply
+    reading.window_is_partial = _PARTIAL_WINDOW in attributes and bool(attributes[_PARTIAL_WINDOW])
 
 
 def _is_cut_json(value: Any, read: object) -> bool:

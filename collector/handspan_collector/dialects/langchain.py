@@ -18,6 +18,7 @@ from handspan_collector.dialects.content import Content, last_text
 from handspan_collector.dialects.forms import is_message
 from handspan_collector.dialects.responses import finish_reason, read_usage
 from handspan_collector.dialects.values import dig, label, mapping, parsed, text, to_json
+from handspan_collector.model.messages import Message
 from handspan_collector.model.raw import Span
 from handspan_collector.model.session import DelegationKind, RunStatus, SpanRole
 
@@ -184,13 +185,21 @@ def _update_text(update: Any, content: Content) -> str | None:
         return None
     if said := update.get("messages"):
         messages = content.messages(said if isinstance(said, list) else [said]) or ()
-        return last_text(messages, "assistant") or last_text(messages[-1:], "user")
+        if messages and messages[-1].role == "user":
+            return messages[-1].text
+        # langgraph-supervisor ends each worker's update with a transfer of its own making.
+        turns = [m for m in messages if m.role == "assistant" and not _is_transfer_back(m)]
+        return last_text(turns[-1:], "assistant")
     values = [value for value in update.values() if value not in (None, [], {}, "")]
     if len(values) == 1:
         only = values[0][0] if isinstance(values[0], list) and len(values[0]) == 1 else values[0]
         if isinstance(only, str):
             return only
     return to_json(update) if values else None
+
+
+def _is_transfer_back(message: Message) -> bool:
+    return any(request.name.startswith("transfer_back_to_") for request in message.requests)
 
 
 def _recover(call: Reading, node: Span, content: Content) -> None:

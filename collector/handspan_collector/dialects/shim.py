@@ -10,11 +10,10 @@ from handspan_collector.dialects.values import amount, label, mapping, text
 from handspan_collector.model.raw import Attributes, Span
 from handspan_collector.model.session import DelegationKind, RunStatus, SpanRole
 
-PARTIAL_WINDOW = "handspan.window.partial"
 _MARKS = frozenset(
     {
         *(names.POLICY, names.PACKAGE, names.STATUS, names.REPORTED_STATUS, names.BACKGROUND),
-        *(names.HANDOFF_RECEIVED, names.HANDOFF_TRUNCATED, names.COST_USD, PARTIAL_WINDOW),
+        *(names.HANDOFF_RECEIVED, names.HANDOFF_TRUNCATED, names.COST_USD),
     }
 )
 STATUSES = {
@@ -33,7 +32,6 @@ def _matches(span: Span) -> bool:
 def _read(reading: Reading, content: Content) -> None:
     attributes = reading.span.attributes
     if reading.role is SpanRole.MODEL:
-        reading.window_is_partial = bool(attributes.get(PARTIAL_WINDOW))
         if names.COST_USD in attributes:
             reading.cost_usd = amount(attributes[names.COST_USD])
         return
