@@ -9,6 +9,8 @@ from __future__ import annotations
 import hashlib
 import re
 import string
+from collections.abc import Iterator
+from functools import cache
 
 TAG = re.compile(r"\[REDACTED:[\w-]+:[0-9a-f]+\]")
 
@@ -22,7 +24,7 @@ _HAS_DIGIT = r"(?=[\w+/=.~-]{0,64}\d)"
 _QUOTE = r"""\\*+(?:["']|u0022)?"""
 _ASSIGN = rf"{_QUOTE}\s{{0,4}}[:=]\s{{0,4}}{_QUOTE}"
 
-# Name, prefix, and the rest. Each holds 20 token characters in a row, which `_may_hold` seeks.
+# Name, prefix, and the rest. Each holds 20 token characters in a row, which `_long_runs` finds.
 _TOKENS = (
     ("anthropic-key", r"sk-ant-", r"[\w-]{20,}"),
     ("api-key", r"sk-(?:proj|svcacct|admin|or|lf)-", rf"{_HAS_DIGIT}[\w-]{{20,}}"),
@@ -60,19 +62,12 @@ _IN_CONTEXT = (
     ("bearer-token", r"(?i:bearer) ", _OPAQUE),
     ("credential", rf"(?i:authorization){_ASSIGN}(?:Basic|Token) ", r"[\w+/-]{20,}=*"),
     ("credential", _KEY_NAME + _ASSIGN, _OPAQUE),
-    ("password", r"://[^\s:/@\"'\\\[]{0,128}:", r"(?![$<{%*\[])[^\s/\"\\\[]{1,128}(?=@[\w\[])"),
-    (
-        "password",
-        rf"(?:[Pp]assword|PASSWORD)={_QUOTE}",
-        r"(?=[\w!#%*+/@^~-]{0,64}\d)[\w!#%*+/@^~-]{6,}+(?![(.\[])",
-    ),
+)
+_URL_PASSWORD = r"""://[^\s:/@"'\\\[]{0,128}:((?![$<{%*])[^\s/"\\\[]{1,128})(?=@[\w\[])"""
+_PASSWORD = (
+    rf"{_ASSIGN}((?=[\w!#%&*+/@^~-]{{0,64}}\d)[\w!#%*+/@^~-]{{6,}}+)(?![(\[]|\.\w)"  # not code
 )
 
-_NAMES = [name for name, _, _ in _TOKENS + _IN_CONTEXT]
-_SHAPES = (
-    _START + "(?:" + "|".join(f"((?:{prefix}){rest})" for _, prefix, rest in _TOKENS) + ")",
-    "|".join(f"{context}({secret})" for _, context, secret in _IN_CONTEXT),
-)
 _PEM_EDGE = r"-----{} [A-Z0-9 ]{{0,20}}PRIVATE KEY(?: BLOCK)?-----"
 _PEM = (
     _PEM_EDGE.format("BEGIN")
@@ -82,14 +77,27 @@ _PEM = (
 _ESCAPE_OR_PEM_LINE = r"\\+u[0-9A-Fa-f]{4}|\\+.|([A-Za-z0-9+/=]{16,})"
 
 _SHORTEST = 20
-_LONGEST_CONTEXT = 24  # from a hint such as "key" to the secret
 _TOKEN_CHARACTERS = string.ascii_letters + string.digits + "_-+/.~"
-_MASK = bytes(ord("x" if chr(byte) in _TOKEN_CHARACTERS + "\\" else " ") for byte in range(256))
+_MASK = bytes(ord("x" if chr(byte) in _TOKEN_CHARACTERS else " ") for byte in range(256))
 _RUN_END = b"x" * _SHORTEST + b" "  # `find` skips further when the last byte is the rare one
-# Every alternative starts with a literal, which lets `re` skip ahead.
-_CONTEXT_HINT = r"earer|EARER|Basic|oken|OKEN|Key|key|KEY|ecret|ECRET|assw|ASSW|\\/|\\u00[2-7]"
-_HINT = re.compile("|".join([_CONTEXT_HINT, *(prefix for _, prefix, _ in _TOKENS)]).encode())
-_SENSITIVE_KEY = re.compile(rf"(?:{_KEY_NAME}|(?i:authorization|cookie))$")
+_CONTEXT_LENGTH = 64
+
+
+class _Patterns:
+    """Compiled on first use, which most programs that import this never reach."""
+
+    def __init__(self) -> None:
+        tokens = "|".join(f"((?:{prefix}){rest})" for _, prefix, rest in _TOKENS)
+        in_context = "|".join(f"{context}({secret})" for _, context, secret in _IN_CONTEXT)
+        self.prefix = re.compile("|".join(prefix for _, prefix, _ in _TOKENS))
+        self.word_start = re.compile(_START)
+        self.token = re.compile(tokens, re.ASCII)
+        self.assigned = re.compile(rf"""(?:(?<=[ :="'])|u0022){_HAS_DIGIT}|(?<=Basic )""", re.ASCII)
+        self.in_context = re.compile(in_context, re.ASCII)
+        self.sensitive_key = re.compile(rf"(?:{_KEY_NAME}|(?i:authorization|cookie))$")
+
+
+_patterns = cache(_Patterns)
 
 
 def tag(name: str, secret: str, *, guessable: bool = False) -> str:
@@ -103,17 +111,30 @@ def tag(name: str, secret: str, *, guessable: bool = False) -> str:
 
 def redact(text: str) -> str:
     """Replace each secret with its tag. Redacting again changes nothing."""
-    if len(text) < 8 or not _may_hold(text):
+    # This runs on every text that is stored, so each costly step has a cheap test before it.
+    # The search for one character is by far the fastest.
+    if len(text) < 8:
         return text
-    plain = _unescape(text) if "\\" in text else text
-    cleaned = _replace_shapes(plain)
-    # A tag can bring to light the start of a secret that was glued to the one before it.
+    cleaned = plain = text
+    if "\\" in text and ("\\u00" in text or ("/" in text and "\\/" in text)):
+        cleaned = plain = _unescape(text)
+    if "V" in cleaned and "PRIVATE KEY" in cleaned:
+        cleaned = re.sub(_PEM, _replace_private_key, cleaned)
+    if runs := _long_runs(cleaned):
+        cleaned = _replace_tokens(cleaned, runs)
+    if "@" in cleaned:
+        cleaned = re.sub(_URL_PASSWORD, _replace_password, cleaned)
+    if "assword" in cleaned:
+        cleaned = re.sub(f"assword{_PASSWORD}", _replace_password, cleaned, flags=re.ASCII)
+    if "W" in cleaned and "ASSWORD" in cleaned:
+        cleaned = re.sub(f"ASSWORD{_PASSWORD}", _replace_password, cleaned, flags=re.ASCII)
+    # A tag changes the context of its neighbours, so what changed is looked at again.
     return text if cleaned == plain else redact(cleaned)
 
 
 def is_sensitive_key(key: str) -> bool:
     """Whether an attribute or field of this name, such as `x-api-key`, holds a credential."""
-    return _SENSITIVE_KEY.search(key[-24:]) is not None
+    return _patterns().sensitive_key.search(key[-24:]) is not None
 
 
 def redact_credential(text: str) -> str:
@@ -126,25 +147,42 @@ def redact_credential(text: str) -> str:
     return tag("credential", text)
 
 
-def _may_hold(text: str) -> bool:
-    """A test many times cheaper than the shapes, which nearly all text fails.
-
-    Single characters are sought first, since that search is the fastest by far.
-    """
-    if "@" in text and ("://" in text or "\\/" in text):
-        return True
-    if "=" in text and ("assword=" in text or "ASSWORD=" in text):
-        return True
-    if "V" in text and "PRIVATE KEY" in text:
-        return True
-    data = text.encode(errors="replace")
-    mask = data.translate(_MASK) + b" "
-    end = 0
+def _long_runs(text: str) -> list[tuple[int, int]]:
+    """Where token characters run long enough to hold a token; in prose, nearly nowhere."""
+    mask = text.encode("ascii", "replace").translate(_MASK) + b" "
+    runs, end = [], 0
     while (found := mask.find(_RUN_END, end)) >= 0:
-        start, end = mask.rfind(b" ", 0, found), found + _SHORTEST
-        if _HINT.search(data, max(start - _LONGEST_CONTEXT, 0), end):
-            return True
-    return False
+        end = found + _SHORTEST
+        runs.append((mask.rfind(b" ", 0, found) + 1, end))
+    return runs
+
+
+def _replace_tokens(text: str, runs: list[tuple[int, int]]) -> str:
+    pieces, done = [], 0
+    for name, (start, end) in _tokens_in(text, runs):
+        pieces += text[done:start], tag(name, text[start:end])
+        done = end
+    return "".join([*pieces, text[done:]]) if pieces else text
+
+
+def _tokens_in(text: str, runs: list[tuple[int, int]]) -> Iterator[tuple[str, tuple[int, int]]]:
+    """A token's own prefix names it before its context does."""
+    patterns, done = _patterns(), 0
+    for start, end in runs:
+        at = max(start, done)
+        while prefix := patterns.prefix.search(text, at, end):
+            at = prefix.start() + 1
+            starts_word = prefix.start() == done or patterns.word_start.match(text, prefix.start())
+            if starts_word and (token := patterns.token.match(text, prefix.start())):
+                yield _TOKENS[(token.lastindex or 0) - 1][0], token.span()
+                at = done = token.end()
+        if done <= start and patterns.assigned.match(text, start):
+            before = max(start - _CONTEXT_LENGTH, done)
+            for match in patterns.in_context.finditer(text, before, end + len("==")):
+                if match.end() > start:
+                    group = match.lastindex or 0
+                    yield _IN_CONTEXT[group - 1][0], match.span(group)
+                    done = match.end()
 
 
 def _unescape(text: str) -> str:
@@ -157,19 +195,8 @@ def _unescape(text: str) -> str:
     return re.sub(r"(?<!\\)\\++(?:/|u00([2-7][0-9A-Fa-f]))", character, text)
 
 
-def _replace_shapes(text: str) -> str:
-    # The patterns are compiled on first use, by `re`'s cache: most programs never need them.
-    if "PRIVATE KEY" in text:
-        text = re.sub(_PEM, _replace_private_key, text)
-    text = re.sub(_SHAPES[0], lambda match: _replace(match, 0), text, flags=re.ASCII)
-    return re.sub(_SHAPES[1], lambda match: _replace(match, len(_TOKENS)), text, flags=re.ASCII)
-
-
-def _replace(match: re.Match[str], first_shape: int) -> str:
-    group = match.lastindex or 0
-    name = _NAMES[first_shape + group - 1]
-    context = match.string[match.start() : match.start(group)]
-    return context + tag(name, match[group], guessable=name == "password")
+def _replace_password(match: re.Match[str]) -> str:
+    return match.string[match.start() : match.start(1)] + tag("password", match[1], guessable=True)
 
 
 def _replace_private_key(match: re.Match[str]) -> str:

@@ -124,7 +124,7 @@ class JsonDecoder:
                 source,
                 _enum(span, "kind", _KINDS),
                 _enum(status, "code", _STATUSES),
-                self._text(status, "message"),
+                self._redactor.status_message(_string(status, "message")),
                 tuple(map(self._event, _list(span, "events"))),
                 tuple(map(self._link, _list(span, "links"))),
                 _count(span, "droppedAttributesCount"),

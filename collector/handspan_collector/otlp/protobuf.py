@@ -109,7 +109,7 @@ class ProtobufDecoder:
             source,
             span.kind,
             status.code,
-            text(status.message),
+            self._redactor.status_message(status.message),
             tuple(map(self._event, events)) if events else (),
             tuple(map(self._link, links)) if links else (),
             span.dropped_attributes_count,

@@ -30,7 +30,7 @@ class RedactionSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True)
 
     def __post_init__(self) -> None:
         for name, pattern in self.patterns.items():
-            if not re.fullmatch(r"[\w-]+", name):
+            if not re.fullmatch(r"[\w-]+", name, re.ASCII):
                 raise ValueError(f"pattern name {name!r} may hold only letters, digits, - and _")
             try:
                 re.compile(pattern)
@@ -109,6 +109,10 @@ class Redactor:
         """Redact the body of a log record."""
         return None if self.settings.drop_content else self.value(body)
 
+    def status_message(self, message: str) -> str:
+        """An error's text often quotes the input, so it counts as content."""
+        return "" if self.settings.drop_content else self.text(message)
+
     def value(self, value: Value) -> Value:
         if isinstance(value, str):
             return self.text(value)
@@ -134,7 +138,7 @@ class Redactor:
                 name=text(span.name),
                 attributes=attributes(span.attributes),
                 source=sources[id(span.source)],
-                status_message=text(span.status_message),
+                status_message=self.status_message(span.status_message),
                 trace_state=text(span.trace_state),
                 events=tuple(
                     replace(event, name=text(event.name), attributes=attributes(event.attributes))
