@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
+import io
 import os
 import sys
 from typing import Annotated
@@ -63,6 +65,11 @@ def build_app() -> typer.Typer:
 
 
 def main() -> None:
+    # A pipe on Windows, or the C locale, cannot encode all of a trace's text.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    # Traces are many small objects with no cycles, so frequent collections find nothing.
+    gc.set_threshold(50_000)
     try:
         build_app()()
     except BrokenPipeError:  # such as `handspan sessions | head`

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 
 from handspan_collector.assembly import join_keys
 from handspan_collector.errors import StoreUnavailableError
-from handspan_collector.model.raw import Batch
+from handspan_collector.model.raw import Batch, Span
 from handspan_collector.store.interface import PendingTrace, Progress, Scoring, Shard
 from handspan_evals.reading import by_trace, merged, score_batch, stored_settings
 from handspan_evals.settings import Settings
@@ -29,7 +29,7 @@ QUIET_NS = 10**9
 TIMEOUT_NS = 600 * 10**9
 
 _TRACES_AT_ONCE = 64
-_POLL_SECONDS = 0.25
+_POLL_SECONDS = 0.2
 _RETRY_SECONDS = 2.0
 _ALL = Shard()
 
@@ -75,6 +75,7 @@ def catch_up(
 
 def follow(store: Store, settings: Settings, stop: threading.Event, *, shard: Shard = _ALL) -> None:
     """Score traces shortly after they change, until `stop` is set. It outlasts a store's outage."""
+    _warm_up(settings)
     follower = _Follower(store, settings, shard)
     while not stop.is_set():
         try:
@@ -85,6 +86,15 @@ def follow(store: Store, settings: Settings, stop: threading.Event, *, shard: Sh
         except StoreUnavailableError as error:
             _log.warning("scoring waits for the store: %s", error)
             stop.wait(_RETRY_SECONDS)
+
+
+def _warm_up(settings: Settings) -> None:
+    """Load the rules, the prices and Arrow now, so that the first session does not wait for them."""
+    from handspan_collector.store.arrow import rows_of, to_arrow
+
+    call = {"gen_ai.operation.name": "chat", "gen_ai.request.model": "gpt-4o"}
+    scored = score_batch(Batch([Span("1" * 32, "1" * 16, None, "chat", 1, 2, call)]), settings)
+    to_arrow("sessions", rows_of("sessions", [summarise(each) for each in scored]))
 
 
 class _Follower:

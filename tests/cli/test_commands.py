@@ -144,3 +144,8 @@ def test_a_terminal_gets_colour_unless_no_color_is_set(tmp_path, env, coloured):
             text += os.read(ours, 4096)
     os.close(ours)
     assert (b"31m" in text) == coloured
+
+
+def test_a_pipe_that_takes_only_ascii_still_gets_the_findings(tmp_path):
+    text = handspan("show", FAILED, cwd=tmp_path, env={"PYTHONIOENCODING": "ascii"}).stdout
+    assert text.isascii() and "error[hidden-failure]" in text
