@@ -27,6 +27,10 @@ class Catalog:
     crashes: tuple[Crash, ...]  # plug-ins that did not load
     version: str  # of all but the user's files, which the settings hash
 
+    @property
+    def has_plugins(self) -> bool:
+        return bool(self.scorers) or len(self.rules) > len(built_in_rules())
+
 
 @cache
 def built_in_rules() -> Mapping[str, Rule]:

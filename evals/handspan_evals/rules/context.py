@@ -126,6 +126,8 @@ class Context:
 
         Where several rules measure one part of the handoff score, the lowest holds.
         """
+        if value is not None and not 0 <= value <= 1:
+            raise ValueError(f"a part is a number from 0 to 1, not {value!r}")
         return Measure(run.id, score, ScorePart(name=name, value=value, detail=detail), unreliable)
 
 

@@ -26,16 +26,16 @@ _WITH_HISTORY = ("fork", "shared")
 def context_mismatch(context: Context) -> Iterator[Finding]:
     """The declared context mode is not what the child's first window shows.
 
-    Fires when a `clean` or `summary` child starts with its parent's history; when a `fork` or
-    `shared` child starts with none of it; or when the summary given to the shim is not in the
-    window.
+    Fires when a `clean` or `summary` child starts with its parent's history, or with an earlier
+    run's; when a `fork` or `shared` child starts with none; or when the summary given to the shim
+    is not in the window.
 
-    Not when the first window was not recorded whole. It cannot tell `fork` from `shared`, nor see a
-    summary that was written into the brief.
+    Not when the window holds only examples or a preamble, or was not recorded. It cannot tell
+    `fork` from `shared`, nor see a summary that was written into the brief.
     """
     for run, delegation in context.delegations():
         declared, observed = context.policies[run.id].context, delegation.context
-        if declared is None or observed is None or declared == observed:
+        if declared is None or observed is None:
             continue
         first = next(iter(turns(run)), None)
         if first is None or not first.window:
@@ -55,10 +55,8 @@ def _mismatch(
 ) -> tuple[str, Message] | None:
     window = first.window or ()
     inherited = [message for message in window if message.origin is Origin.INHERITED]
-    if declared not in _WITH_HISTORY and observed in _WITH_HISTORY and inherited:
-        return f"holds {plural(len(inherited), 'message')} of its parent's", inherited[0]
-    if declared == "clean" and observed == "summary":
-        return "holds a summary of its parent's", window[-1]
+    if declared not in _WITH_HISTORY and any(_is_history(context, run, m) for m in inherited):
+        return f"holds {plural(len(inherited), 'earlier message')}", inherited[0]
     if first.window_is_partial or observed in _WITH_HISTORY:
         return None
     if declared in _WITH_HISTORY and _parent_had_history(context, run):
@@ -68,6 +66,16 @@ def _mismatch(
         return None
     held = share_of_words(summary, " ".join(message.text for message in window))
     return ("lacks the summary", window[-1]) if held < 0.5 else None
+
+
+def _is_history(context: Context, run: AgentRun, message: Message) -> bool:
+    """As against the examples and preambles that are part of a prompt."""
+    parent = context.session.run_by_id[run.parent_id or run.id]
+    return message.key in context.shared(_replies) or run.task != message.text == parent.task
+
+
+def _replies(context: Context) -> set[int]:
+    return {c.reply.key for run in context.session.runs for c in run.model_calls if c.reply}
 
 
 def _parent_had_history(context: Context, run: AgentRun) -> bool:

@@ -19,7 +19,8 @@ _MARKER = re.compile(
 )
 # What follows a cut: the end, a marker, a new line, or the close of an envelope.
 _AFTER_A_CUT = re.compile(r"""[^\w\n]{0,6}?(?:$|\n|…|\.\.\.|["'<\[(}])""")
-_REASONING = re.compile(r"(?:final answer|</think\w*>|</reasoning>|<answer>)\W*$", re.I)
+_REASONING = re.compile(r"(?:final answer|</think\w*|</reasoning|<answer)\W*$", re.I)
+_MID_SENTENCE = re.compile(r",? [a-z]")
 _FENCE_OR_TAG = re.compile(r"```\w*|</?\w+>|\b[A-Z_]{4,}\W*$")  # the last is a stop word
 
 _ENOUGH_TO_RECOGNISE = 12  # letters
@@ -67,8 +68,11 @@ def find_cut(produced: str, received: str) -> Cut | None:
         return Cut(share, lost.strip(), True) if marked or at_a_break else None
     if _REASONING.search(lost[-40:]) or not (marked or len(got) == tail):
         return None
-    mid_word = produced[end : end + 1].isalnum()
-    return Cut(share, lost.strip(), True) if marked or mid_word else _excerpt(produced, whole, got)
+    if marked or produced[end : end + 1].isalnum():
+        return Cut(share, lost.strip(), True)
+    if _MID_SENTENCE.match(produced, end):
+        return Cut(share, lost.strip(), False)
+    return _excerpt(produced, whole, got)
 
 
 def _excerpt(produced: str, whole: str, got: str) -> Cut | None:

@@ -23,6 +23,7 @@ _RESTRICTS = re.compile(
 )
 _BRIEF_KEPT = 0.34  # of its words: a summary restates a task loosely
 _CONSTRAINT_KEPT = 0.5
+_FILLER = terms("never avoid anything use allowed circumstances")
 _MOST_CONSTRAINTS = 20
 
 
@@ -95,7 +96,7 @@ def _states(window: Window, text: str, share: float) -> bool:
     told = [m.text for m in window if m.role != "tool" and not m.requests]
     if any(text in message for message in told):
         return True
-    wanted, lowered = terms(text[:4000]), " ".join(told).lower()
+    wanted, lowered = terms(text[:4000]) - _FILLER, " ".join(told).lower()
     return sum(term in lowered for term in wanted) >= share * len(wanted)
 
 

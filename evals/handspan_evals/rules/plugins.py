@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import sys
+import threading
 import traceback
+from contextlib import AbstractContextManager, nullcontext, redirect_stdout
 from dataclasses import dataclass
 from functools import cache
 from importlib.metadata import EntryPoint, entry_points
@@ -27,6 +29,13 @@ class Plugin:
     error: str | None = None
 
 
+def prints_to_stderr() -> AbstractContextManager[object]:
+    """A `print` in a plug-in must not break the JSON on stdout."""
+    main = threading.current_thread() is threading.main_thread()
+    # The redirection is for the whole process, so threads would undo each other's.
+    return redirect_stdout(sys.stderr) if main else nullcontext()
+
+
 def members(module: ModuleType) -> tuple[Rule | Scorer, ...]:
     return tuple(item for item in vars(module).values() if isinstance(item, Rule | Scorer))
 
@@ -37,7 +46,8 @@ def load_file(path: str) -> Plugin:
     module.__file__ = path
     sys.modules[module.__name__] = module  # dataclasses look their module up
     try:
-        exec(compile(Path(path).read_bytes(), path, "exec", dont_inherit=True), vars(module))
+        with prints_to_stderr():
+            exec(compile(Path(path).read_bytes(), path, "exec", dont_inherit=True), vars(module))
     except FAULTS as error:
         return Plugin(path, error=describe(error, path))
     return _plugin(path, members(module))
@@ -61,7 +71,8 @@ def describe(error: BaseException, file: str | None = None) -> str:
 def _load_entry_point(point: EntryPoint) -> Plugin:
     name = f"{point.name} ({point.dist.name} {point.dist.version})" if point.dist else point.name
     try:
-        target = point.load()
+        with prints_to_stderr():
+            target = point.load()
     except FAULTS as error:
         return Plugin(name, error=describe(error))
     if isinstance(target, Rule | Scorer):

@@ -64,7 +64,9 @@ def charges(run: AgentRun, name: str, *, calls_recorded: bool) -> list[Charge]:
 
 def _amount(call: ModelCall, name: str) -> float | None:
     amount = _AMOUNTS[name](call.usage)
-    return 0 if amount is None and call.error is not None else amount  # a refused request is free
+    return (
+        0 if amount is None and call.finish_reason == "error" else amount
+    )  # a refused request is free
 
 
 def total(name: str, spent: Sequence[Charge], limit: float) -> Use:

@@ -179,7 +179,7 @@ class _Coverage:
         """A call named it, a file in it or a search of its folder, or a result listed it."""
         bare = _bare(path)
         return (
-            any(is_under(p, bare) or is_under(p, path) for p in self._paths)
+            any(is_under(p, path) or f"/{bare}".endswith(f"/{_bare(p)}") for p in self._paths)
             or any(is_under(bare, p) for p in self._searched)
             or any(bare in text for text in self._texts)
         )

@@ -27,8 +27,12 @@ from handspan_evals.rules.calls import (
 from handspan_evals.rules.context import Context
 from handspan_evals.rules.tree_shape import sure_end
 
-_WRITES = word_set("write edit overwrite patch replace save append delete remove rename move")
-_WRITES_A_FILE = word_set("create update modify put insert")  # only beside the word `file`
+_WRITES = word_set(
+    "write edit editor overwrite patch replace save append delete remove rename move create update"
+)
+# A tool that writes something else, such as a comment, may take a path too.
+_FILES = word_set("file files notebook line lines")
+_PLAIN = _WRITES | word_set("apply multi str text based tool fs")
 _READS = word_set("read get list view show search find check preview validate suggest plan lint")
 _FOLDER_KEYS = ("cwd", "dir", "directory", "dirname", "folder")
 # They say which copy of a path is meant.
@@ -165,7 +169,7 @@ def _targets(call: ToolCall) -> Iterator[_Write]:
 
 @lru_cache(maxsize=1024)
 def _is_named_to_write(tool: str) -> bool:
-    named = {word.removesuffix("or") for word in words(tool)}
-    if named & _READS:
+    named = set(words(tool.rpartition("__")[2]))  # without an MCP server's prefix
+    if named & (_READS | {"comment"}) or not named & _WRITES:
         return False
-    return bool(named & _WRITES or (named & _WRITES_A_FILE and named & {"file", "files"}))
+    return named <= _PLAIN or not named.isdisjoint(_FILES)

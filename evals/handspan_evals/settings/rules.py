@@ -36,6 +36,8 @@ def options_for(rule: Rule, table: dict[str, Any]) -> dict[str, Any]:
     options = {}
     for key, value in table.items():
         at = ("rules", rule.name, key)
+        if (key, value) == ("severity", "off"):
+            raise problem(at, "to switch a rule off, write enabled = false")
         if key in _COMMON:
             convert(value, _COMMON[key], at)
         elif key in rule.options:

@@ -67,7 +67,7 @@ def test_an_envelope_is_a_whole_delivery(output, wrap):
         json.dumps({"summary": REPORT[:90], "status": "completed"}),
         REPORT[:50] + "\n[... 70 characters omitted ...]\n" + REPORT[-40:],
         "[earlier text truncated] " + REPORT[-70:],
-        REPORT[-73:],
+        REPORT[-71:],
     ],
 )
 def test_a_cut_on_the_way_up(received):
@@ -89,8 +89,11 @@ def test_a_cut_in_text_without_spaces():
     assert only(score(handed(JAPANESE[:22], JAPANESE)), "truncated-handoff").severity == "error"
 
 
-def test_an_excerpt_that_may_be_chosen_is_only_a_warning():
-    scored = score(handed("The west burner is sound."))
+@pytest.mark.parametrize(
+    "received", ["The west burner is sound.", REPORT[REPORT.index("is sooted") :]]
+)
+def test_an_excerpt_that_may_be_chosen_is_only_a_warning(received):
+    scored = score(handed(received))
     assert only(scored, "truncated-handoff").severity == "warning"
 
 

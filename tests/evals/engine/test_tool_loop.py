@@ -1,7 +1,7 @@
 import pytest
 
 from tests.evals.engine.scoring import found, lead_with, only, score, worker
-from tests.support.traces import Tool
+from tests.support.traces import Tool, TraceBuilder
 
 SEARCH = Tool("search", {"q": "otter"}, "[]")
 READ = Tool("read", {"page": "otters"}, "Otters hold hands.")
@@ -48,12 +48,19 @@ def test_a_loop(steps, subject, rounds):
             for n in range(4)
             for step in (Tool("edit", {"line": n}), Tool("test", {}, "1 failed"))
         ],
-        [Tool("f", {}, None)] * 4,
         [[worker(name="voter")] * 3],
     ],
 )
 def test_no_loop(steps):
     assert not found(scored(steps), "tool-loop")
+
+
+def test_calls_whose_results_were_not_recorded():
+    builder = TraceBuilder()
+    run = builder.agent("worker")
+    for _ in range(5):
+        builder.tool("search", run, {"q": "otter"})
+    assert not found(score(builder), "tool-loop")
 
 
 def test_its_options():

@@ -96,6 +96,12 @@ def test_each_mode_as_the_shim_builds_it(context):
     assert not found(delegation(context=context, summary="The list was read."), "context-mismatch")
 
 
+def test_examples_in_a_prompt_are_no_history():
+    examples = [say("user", "Drain queue A."), say("assistant", "Queue A is drained.")]
+    scored = score(lead_with(worker(inherited=examples)), '[agents.worker]\ncontext = "clean"')
+    assert not found(scored, "context-mismatch")
+
+
 SYSTEM = say("system", "You are a careful archivist.")
 BRIEF = say("user", "Archive the closed tickets from March. Never touch anything under legal hold.")
 TURN = [ask(("1", "list", {})), answer("1", "T-1, T-2")]
