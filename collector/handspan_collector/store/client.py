@@ -48,6 +48,12 @@ class Server:
         except (msgspec.DecodeError, ValueError, OSError):
             raise HandspanError(f"{self.url} did not answer as a Handspan server does") from None
 
+    def begin(self) -> None:
+        """Each call has a connection of its own, so there is nothing to keep."""
+
+    def end(self) -> None:
+        pass
+
     def _post(
         self, operation: str, body: bytes, media_type: str, patience: float | None
     ) -> tuple[int, bytes]:

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any, Protocol, Self, cast
 
 from handspan_collector.model.raw import Batch
 from handspan_collector.model.reviews import ReviewEntry
@@ -23,14 +23,23 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 
-class Connection:
-    """It holds nothing between calls. See `Store` for what each does."""
+class Route(Protocol):
+    def call(self, operation: str, arguments: Mapping[str, Any]) -> Any: ...
 
-    def __init__(self, route: Callable[[str, Mapping[str, Any]], Any]) -> None:
+    def begin(self) -> None:
+        """More calls will follow, until `end`."""
+
+    def end(self) -> None: ...
+
+
+class Connection:
+    """See `Store` for what each method does."""
+
+    def __init__(self, route: Route) -> None:
         self._route = route
 
     def _call(self, operation: str, /, **arguments: object) -> Any:
-        return self._route(operation, arguments)
+        return self._route.call(operation, arguments)
 
     def write(self, batch: Batch) -> Written:
         return cast(Written, self._call("write", batch=batch))
@@ -105,9 +114,10 @@ class Connection:
         return cast(StoreStatus, self._call("status"))
 
     def close(self) -> None:
-        pass
+        self._route.end()
 
     def __enter__(self) -> Self:
+        self._route.begin()
         return self
 
     def __exit__(self, *error: object) -> None:

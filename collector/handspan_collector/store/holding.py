@@ -20,6 +20,7 @@ import msgspec
 from handspan_collector.errors import HandspanError, StoreUnavailableError
 
 PATIENCE_SECONDS = 30.0
+LONGEST_PAUSE_SECONDS = 0.02
 
 
 class Holder(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -88,7 +89,7 @@ class Hold:
                     f"The store {self._path} is held by {self.holder() or 'another process'}; "
                     f"gave up after {PATIENCE_SECONDS:g} s. Try again when it has finished"
                 )
-            time.sleep(random.uniform(0.002, 0.02))
+            time.sleep(random.uniform(0.1, 1) * LONGEST_PAUSE_SECONDS)
 
 
 def address_file(path: Path) -> Path:

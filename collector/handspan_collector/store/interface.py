@@ -47,6 +47,10 @@ class Shard:
     number: int = 1
     count: int = 1
 
+    def __post_init__(self) -> None:
+        if not 1 <= self.number <= self.count < 2**32:
+            raise ValueError(f"there is no shard {self.number} of {self.count}")
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Scoring:

@@ -3,36 +3,34 @@
 from __future__ import annotations
 
 import os
-import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
-from handspan_collector.errors import HandspanError, NotFoundError
+from handspan_collector.errors import HandspanError
 from handspan_collector.store.client import Server, ServerGoneError
 from handspan_collector.store.connection import Connection
 from handspan_collector.store.holding import Hold, Holder
 from handspan_collector.store.interface import Store
-from handspan_collector.store.places import ClickHouseServer, HandspanServer, Local, place_of
-
-_STOPPING_SECONDS = 5.0  # how long a server that no longer answers may take to let go
+from handspan_collector.store.places import ClickHouseServer, HandspanServer, place_of
+from handspan_collector.store.routing import LocalRoute, server_of
 
 
 def connect(db: str | Path, *, create: bool = False) -> Store:
     """The store at a path or URL. A missing file is a `NotFoundError`, unless `create`.
 
     For a file, each call goes to the server that owns it just then. With none, the call holds the
-    file itself, and waits its turn if another process does.
+    file itself, and waits its turn if another process does. In a `with` block, calls made back to
+    back share a turn, which is much faster.
     """
     place = place_of(db)
     if isinstance(place, ClickHouseServer):
         return place.open()
     if isinstance(place, HandspanServer):
-        return Connection(Server(place.url, os.environ.get("HANDSPAN_TOKEN")).call)
-    connection = Connection(partial(_call_locally, place, create))
+        return Connection(Server(place.url, os.environ.get("HANDSPAN_TOKEN")))
+    connection = Connection(LocalRoute(place, create))
     if not place.exists():
         connection.scoring()  # makes the store, or raises
     return connection
@@ -75,40 +73,9 @@ def own(db: str | Path) -> Iterator[Owner]:
         hold.release()
 
 
-def _call_locally(place: Local, create: bool, operation: str, arguments: Mapping[str, Any]) -> Any:
-    if not place.exists():
-        if not create:
-            raise NotFoundError(
-                f"There is no store at {place.path}. `handspan serve` or `handspan import` makes "
-                "one; --db names another"
-            )
-        place.make_folder()
-    hold = Hold(place.held_path)
-    silent_since = None
-    for _ in hold.attempts():
-        if hold.take():
-            break
-        if (holder := hold.holder()) and holder.url:
-            try:
-                return _server_of(holder).call(operation, arguments)
-            except ServerGoneError:
-                silent_since = silent_since or time.monotonic()
-                if time.monotonic() - silent_since > _STOPPING_SECONDS:
-                    raise
-    try:
-        with closing(place.open()) as store:
-            return getattr(store, operation)(**arguments)
-    finally:
-        hold.release()
-
-
 def _answers(holder: Holder) -> bool:
     """A server that is stopping does not."""
     try:
-        return bool(_server_of(holder).call("is_served", {}))
+        return bool(server_of(holder).call("is_served", {}))
     except ServerGoneError:
         return False
-
-
-def _server_of(holder: Holder) -> Server:
-    return Server(str(holder.url), holder.token, holder.certificate)

@@ -35,7 +35,8 @@ if TYPE_CHECKING:
 JSON = "application/json"
 ARROW = "application/vnd.apache.arrow.stream"
 
-_Count = Annotated[int, msgspec.Meta(ge=0)]
+_Count = Annotated[int, msgspec.Meta(ge=0, le=2**63 - 1)]
+_Seconds = Annotated[float, msgspec.Meta(gt=0)]
 _TABLE = object()
 
 
@@ -54,7 +55,7 @@ OPERATIONS = {
     "pending": _Operation(
         list[PendingTrace], {"limit": _Count, "stale_before_ns": int, "shard": Shard}
     ),
-    "link": _Operation(set[str], {"keys": dict[str, list[_Count]]}),
+    "link": _Operation(set[str], {"keys": dict[str, list[int]]}),
     "save": _Operation(None, {"summaries": list[Summary], "progress": list[Progress]}),
     "scoring": _Operation(Scoring | None, {}),
     "set_scoring": _Operation(None, {"scoring": Scoring}, {"force": bool}),
@@ -65,7 +66,7 @@ OPERATIONS = {
         {"columns": list[str] | None, "limit": _Count | None},
     ),
     "choices": _Operation(dict[str, list[str]], {}),
-    "sql": _Operation(_TABLE, {"query": str}, {"max_rows": _Count, "seconds": float}),
+    "sql": _Operation(_TABLE, {"query": str}, {"max_rows": _Count, "seconds": _Seconds}),
     "add_reviews": _Operation(None, {"entries": list[ReviewEntry]}),
     "reviews": _Operation(list[ReviewEntry], {}),
     "delete": _Operation(int, {"trace_ids": list[str]}),
@@ -90,7 +91,10 @@ def answer(store: Store, operation: str, body: bytes) -> bytes:
         return _to_json(True)
     if operation == "read":
         return streams.encode_tables(*_read_packed(store, **arguments))
-    result = getattr(store, operation)(**arguments)
+    try:
+        result = getattr(store, operation)(**arguments)
+    except OverflowError:
+        raise HandspanError(f"Bad arguments for {operation}: a number is out of range") from None
     is_table = OPERATIONS[operation].result is _TABLE
     return streams.encode_tables(result) if is_table else _to_json(result)
 

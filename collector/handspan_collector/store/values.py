@@ -27,8 +27,8 @@ from handspan_collector.model.raw import Attributes, JsonArray, Value
 _LONG = 96
 _WORTH_CUTTING = 4096
 _SHORTEST_PIECE = 512
-# Where one message ends and the next begins: in JSON, in a Python repr, and in a plain prompt.
-_SEAMS = ("},{", "}, {", "},\n", "), ", "\n\n", "\\n\\n")
+# Where one message may end and the next begin, best first: in JSON, in a repr, in a plain prompt.
+_SEAMS = ("},{", "}, {", "},\n", "), ", "\n\n", "\\n\\n", "\n", "\\n", '", "', '","')
 
 
 class Packer:
@@ -103,15 +103,13 @@ class InlinePacker(Packer):
 
 
 def _seam_in(text: str) -> str | None:
-    """The first kind of seam that occurs often enough to be what joins the text's parts."""
-    found = None
-    for seam in _SEAMS:
-        first = text.find(seam)
-        if first >= 0:
-            if text.find(seam, len(text) // 2) >= 0:
+    """The best kind that goes on into the second half of the text, else the best that it has."""
+    seams = [seam for seam in _SEAMS if seam[0] in text]  # one character is found far faster
+    for start in (len(text) // 2, 0):
+        for seam in seams:
+            if text.find(seam, start) >= 0:
                 return seam
-            found = found or seam
-    return found
+    return None
 
 
 def _pieces(text: str, seam: str) -> Iterator[str]:

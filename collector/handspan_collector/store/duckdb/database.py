@@ -16,6 +16,7 @@ from handspan_collector.store.duckdb import files
 from handspan_collector.store.duckdb.statements import Cursor
 
 _WRITE_PATIENCE_SECONDS = 20
+_TRIM_SECONDS = 1
 _PASSING_FAULTS = (
     duckdb.IOException,
     duckdb.OutOfMemoryException,
@@ -35,6 +36,7 @@ class Database:
         self._wanted_alone = 0  # while it is, no new user comes in
         self._closed = False
         self._prepared = False
+        self._trim_at = time.monotonic() + _TRIM_SECONDS
         self._last_number: int | None = None
         with self._faults():
             self._engine: duckdb.DuckDBPyConnection | None = files.open_engine(path)
@@ -61,6 +63,7 @@ class Database:
                 cursor.close()  # which rolls back what was not committed
                 with self._changed:
                     self._users -= 1
+                    self._trim_if_due()
                     self._changed.notify_all()
 
     @contextmanager
@@ -148,6 +151,11 @@ class Database:
                 self._wanted_alone -= 1
                 self._changed.notify_all()
 
+    def _trim_if_due(self) -> None:
+        if self._engine and not self._users and time.monotonic() > self._trim_at:
+            files.trim_cache(self._engine)
+            self._trim_at = time.monotonic() + _TRIM_SECONDS
+
     def _may_enter(self) -> bool:
         return not self._wanted_alone and not (self._broken and self._users)
 
@@ -162,12 +170,16 @@ class Database:
     def _faults(self) -> Iterator[None]:
         try:
             yield
-        except (duckdb.FatalException, duckdb.InternalException) as error:
-            # A checkpoint that fails, as on a full disk, ends the engine. The log has it all.
-            self._broken = True
-            raise self._unavailable(error) from error
-        except _PASSING_FAULTS as error:
-            raise self._unavailable(error) from error
+        except (duckdb.Error, OSError) as error:
+            if ends_the_engine(error):
+                self._broken = True
+            elif not isinstance(error, _PASSING_FAULTS):
+                raise
+            cause = plain(str(error).rpartition("Original error: ")[2], 400)
+            raise StoreUnavailableError(f"Cannot use the store {self.path}: {cause}") from error
 
-    def _unavailable(self, error: Exception) -> StoreUnavailableError:
-        return StoreUnavailableError(f"Cannot use the store {self.path}: {plain(str(error), 400)}")
+
+def ends_the_engine(error: Exception) -> bool:
+    """As a checkpoint on a full disk does. The log still has every commit, so we open it anew."""
+    fatal = isinstance(error, duckdb.FatalException | duckdb.InternalException)
+    return fatal or (isinstance(error, duckdb.IOException) and "invalidated" in str(error))

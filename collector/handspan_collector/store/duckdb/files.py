@@ -6,18 +6,22 @@ Never open that file from Python meanwhile: closing any handle to it drops DuckD
 from __future__ import annotations
 
 import os
+import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
 
 import duckdb
 
+from handspan_collector.display import plain
 from handspan_collector.errors import HandspanError
 from handspan_collector.store.duckdb import schema
 
 # Small row groups keep checkpoints and look-ups short. DuckDB does not remember the size.
 _OPTIONS = "TYPE duckdb, ROW_GROUP_SIZE 8192"
 _NEW_FILE = f"{_OPTIONS}, BLOCK_SIZE 65536"
+_WORKING_MEMORY = "512MB"
+_RESTING_MEMORY = "80MB"  # more than what awaits a checkpoint, or that would be written out twice
 _CONFIG: dict[str, str | bool | int | float | list[str]] = {
     "autoinstall_known_extensions": False,
     "autoload_known_extensions": False,
@@ -25,7 +29,7 @@ _CONFIG: dict[str, str | bool | int | float | list[str]] = {
     # Each statement runs on its caller's thread alone: that takes a sixth less CPU for ingest, and
     # a user's query cannot take every core from it.
     "threads": 1,
-    "memory_limit": "512MB",
+    "memory_limit": _WORKING_MEMORY,
     "max_temp_directory_size": "4GB",
     "checkpoint_threshold": "32MB",
 }
@@ -34,7 +38,8 @@ _CONFIG: dict[str, str | bool | int | float | list[str]] = {
 def open_engine(path: Path) -> duckdb.DuckDBPyConnection:
     """An engine with the file attached as `store`, in the current format, and no other in reach."""
     tidy(path)
-    scratch_folder(path).mkdir(mode=0o700)
+    with suppress(OSError):  # on a full disk, reading and deleting must still work
+        scratch_folder(path).mkdir(mode=0o700)
     config = _CONFIG | {"temp_directory": str(scratch_folder(path))}
     engine = duckdb.connect(":memory:", config=config)
     try:
@@ -43,13 +48,11 @@ def open_engine(path: Path) -> duckdb.DuckDBPyConnection:
         found = _format_of(engine, path)
         engine.execute(f"ATTACH {_literal(path)} AS store ({_OPTIONS})")
         if found < schema.current_format():
-            protect_log(path)
-            with engine.cursor() as cursor:
-                schema.migrate(cursor, "store", found)
+            _upgrade(engine, path, found)
         engine.execute(f"""
             SET GLOBAL TimeZone = 'UTC';
             SET allowed_directories = [{_literal(scratch_folder(path))}];
-            SET allowed_configs = ['max_execution_time', 'search_path'];
+            SET allowed_configs = ['max_execution_time', 'memory_limit', 'search_path'];
             SET enable_external_access = false;
             SET lock_configuration = true""")
     except BaseException:
@@ -57,6 +60,13 @@ def open_engine(path: Path) -> duckdb.DuckDBPyConnection:
         tidy(path)
         raise
     return engine
+
+
+def trim_cache(engine: duckdb.DuckDBPyConnection) -> None:
+    """Between statements. DuckDB keeps blocks up to its limit, though the system has them too."""
+    for limit in (_RESTING_MEMORY, _WORKING_MEMORY):
+        with suppress(duckdb.Error):
+            engine.execute(f"SET memory_limit = '{limit}'")
 
 
 def write_copy(cursor: duckdb.DuckDBPyConnection, path: Path) -> Path:
@@ -128,6 +138,18 @@ def _create(engine: duckdb.DuckDBPyConnection, path: Path) -> None:
     move_durably(draft, path)
 
 
+def _upgrade(engine: duckdb.DuckDBPyConnection, path: Path, found: int) -> None:
+    protect_log(path)
+    try:
+        with engine.cursor() as cursor:
+            schema.migrate(cursor, "store", found)
+    except duckdb.Error as error:
+        raise HandspanError(
+            f"{path} could not be upgraded from format {found}, and was left as it was: "
+            f"{plain(str(error), 300)}"
+        ) from error
+
+
 def _format_of(engine: duckdb.DuckDBPyConnection, path: Path) -> int:
     """Looks read-only, so that a file which is refused stays as it was."""
     try:
@@ -141,6 +163,9 @@ def _format_of(engine: duckdb.DuckDBPyConnection, path: Path) -> int:
             raise HandspanError(f"{path} is not a Handspan store") from None
         if "version number" in str(error):
             raise HandspanError(f"{path} is from a newer release; upgrade Handspan") from None
+        if re.search("corrupt|enough bytes|serializ", str(error), re.IGNORECASE):
+            cause = plain(str(error), 300)
+            raise HandspanError(f"{path} is damaged; restore a backup ({cause})") from None
         raise
     found: int = row[0][0]
     if found > schema.current_format():

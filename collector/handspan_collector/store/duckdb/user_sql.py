@@ -16,6 +16,7 @@ import pyarrow as pa
 
 from handspan_collector.display import plain
 from handspan_collector.errors import HandspanError
+from handspan_collector.store.duckdb.database import ends_the_engine
 from handspan_collector.store.duckdb.statements import Cursor, rows
 from handspan_collector.store.duckdb.views import MOST_BYTES, TOO_MUCH_TEXT, VIEWS
 from handspan_collector.store.storable import storable
@@ -41,9 +42,9 @@ def run(cursor: Cursor, query: str, max_rows: int, seconds: float) -> pa.Table:
         cursor.execute(f"SET max_execution_time = {max(1, round(seconds * 1000))}")
         cursor.execute("BEGIN READ ONLY")
         return _collect(cursor.sql(query).limit(max_rows).to_arrow_reader(256))
-    except (duckdb.FatalException, duckdb.InternalException):
-        raise
     except (duckdb.Error, pa.ArrowException, OSError) as error:
+        if ends_the_engine(error):
+            raise
         raise HandspanError(_explain(str(error), seconds)) from None
 
 
