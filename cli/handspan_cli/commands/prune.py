@@ -40,6 +40,8 @@ def command(
     from handspan_evals.settings import load_settings
 
     before = parse_time(older_than) if older_than else None
+    if older_than and older_than.strip().endswith("m"):
+        raise HandspanError(f"{older_than} could be minutes or months: write days or hours, as 90d")
     if project and (before or not session):
         raise HandspanError("--project goes only with --session: ages apply to every project")
     if not (before or session):

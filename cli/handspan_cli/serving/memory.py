@@ -1,4 +1,4 @@
-"""Settings for a process whose work is to decode large requests, one after another."""
+"""Memory settings for processes that handle one large batch after another."""
 
 from __future__ import annotations
 
@@ -9,12 +9,15 @@ import platform
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
-def tune_for_ingest() -> None:
-    # Ingest makes many objects and no cycles, so frequent collections find nothing.
+def collect_garbage_seldom() -> None:
+    """Spans are many objects with no cycles, so frequent collections find nothing."""
     gc.freeze()
     gc.set_threshold(50_000)
+
+
+def keep_freed_buffers() -> None:
+    """Mapping each request's buffers anew would cost a tenth of ingest."""
     if platform.libc_ver()[0] == "glibc":
-        # Keep a request's buffers for the next one: mapping them anew costs a tenth of ingest.
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_THRESHOLD, 16 * 2**20)
         libc.mallopt(_M_TRIM_THRESHOLD, 48 * 2**20)

@@ -9,6 +9,7 @@ import threading
 
 from handspan_cli.processes import orders_from_parent
 from handspan_cli.serving.logs import log_to_stderr
+from handspan_cli.serving.memory import collect_garbage_seldom
 from handspan_collector.errors import HandspanError
 
 
@@ -23,6 +24,7 @@ def main() -> None:
     from handspan_evals.reading import stored_settings
     from handspan_evals.settings import Settings
 
+    collect_garbage_seldom()
     try:
         settings = Settings.from_json(orders["settings"], trusted=True)
         with connect(orders["db"]) as store:

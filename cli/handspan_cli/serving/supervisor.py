@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 from handspan_cli.output import warn
 from handspan_cli.processes import Child, until_signalled
 from handspan_cli.serving.logs import log_to_stderr
-from handspan_cli.serving.memory import tune_for_ingest
+from handspan_cli.serving.memory import collect_garbage_seldom, keep_freed_buffers
 from handspan_collector.errors import HandspanError
 from handspan_collector.server import ports
 from handspan_collector.server.access import Access, is_loopback
@@ -60,7 +60,8 @@ def serve(
                 retention_days=settings.retention.days,
             )
         )
-        tune_for_ingest()
+        collect_garbage_seldom()
+        keep_freed_buffers()
         _say("Store", _without_credentials(db))
         _say("Settings", settings.path)
         _say("OTLP/HTTP", receiver.url)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from functools import lru_cache
 
+from handspan import conventions
 from handspan_collector.model.raw import Value
 
 _LONGEST_LABEL = 128
@@ -19,6 +20,8 @@ _CONTENT_WORD = re.compile(
 
 def is_content(key: str, value: Value) -> bool:
     """Numbers and short labels stay. All else goes, whichever framework named it."""
+    if key == conventions.POLICY:  # budgets and tool rules are still scored
+        return False
     if isinstance(value, list) and len(value) <= 64:
         return any(is_content(key, item) for item in value)
     if isinstance(value, str):

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from handspan_collector.display import plural
-from handspan_collector.errors import HandspanError, NotFoundError
+from handspan_collector.errors import NotFoundError
 from handspan_collector.store.interface import Store
 
 _SWEEP_SECONDS = 3600
@@ -75,7 +75,7 @@ def _sweep(store: Store, days: float, stop: threading.Event) -> None:
             if compaction_owed and time.monotonic() >= next_compaction:
                 store.compact()
                 compaction_owed, next_compaction = False, time.monotonic() + _COMPACT_SECONDS
-        except HandspanError as error:
+        except Exception as error:
             _log.warning("could not remove old sessions, and will try again: %s", error)
         if stop.wait(_SWEEP_SECONDS):
             return

@@ -153,7 +153,7 @@ def test_a_private_key_that_was_cut_numbered_or_split(text):
         "password=get_password_v2() or PASSWORD=${DB_PASSWORD}",
         "postgres://app:${PASSWORD}@db/app and https://example.org:8443/@alice",
         f"commit {HEX}12345678, id 123e4567-e89b-12d3-a456-426614174000, next_page_token={BODY}",
-        'if text.startswith("-----BEGIN PRIVATE KEY-----") and "-----END PRIVATE KEY-----" in text:',
+        'if text.startswith("-----BEGIN PRIVATE KEY-----") and "-----END PRIVATE KEY-----" in s:',
         r'{"url": "https:\/\/example.org\/some\/long\/path\/to\/a\/page", "a": "\u0041"}',
     ],
 )
