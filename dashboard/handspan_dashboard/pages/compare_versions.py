@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -16,6 +17,7 @@ from handspan_evals.views.agents import SCORES
 from handspan_evals.views.compare_versions import VersionComparison, compare_versions
 
 _MAX_ROWS = 30
+_NOTABLE = 0.05
 
 
 def render() -> None:
@@ -76,7 +78,10 @@ def _draw(compared: VersionComparison, a: str, b: str) -> None:
         Column("change", "Change", "number", _points, tone="tone", width="140px"),
     ]
     if not compared.rules.empty:
-        ui.section("Findings", "The share of an agent's runs. Few runs make a noisy share.")
+        ui.section(
+            "Findings",
+            "The share of an agent's runs, and its change in percentage points. Few runs make it noisy.",
+        )
         table(
             _with_counts(compared.rules),
             [Column("rule", "Rule", "finding", note="agent_path", tone="severity"), *rates],
@@ -103,9 +108,9 @@ def _agents(agents: pd.DataFrame, a: str, b: str) -> None:
         runs=[
             f"{display.plural(ours, 'run')} in {a}, {theirs:,} in {b}" for ours, theirs in counts
         ],
-        tokens_change=change("tokens", "{:+,.0f}".format),
+        tokens_change=change("tokens", partial(_signed, digits=0)),
         faulty_change=change("faulty_share", _points),
-        **{f"{name}_change": change(name, "{:+.2f}".format) for name in SCORES},
+        **{f"{name}_change": change(name, partial(_signed, digits=2)) for name in SCORES},
     )
     columns = [
         Column("agent_path", "Agent path", note="runs"),
@@ -130,9 +135,18 @@ def _with_counts(frame: pd.DataFrame) -> pd.DataFrame:
         pairs = zip(frame[f"rate_{side}"], frame[f"runs_{side}"], strict=True)
         return [None if pd.isna(n) else f"{rate * n:,.0f} of {n:,.0f} runs" for rate, n in pairs]
 
-    tones = ["error" if move > 0 else "good" if move < 0 else "muted" for move in frame["change"]]
+    tones = [
+        ("error" if move > 0 else "good") if abs(move) >= _NOTABLE else "muted"
+        for move in frame["change"]
+    ]
     return frame.assign(count_a=counts("a"), count_b=counts("b"), tone=tones)
 
 
 def _points(change: float) -> str:
-    return f"{change * 100:+.0f} points"
+    return _signed(change * 100, 0, " pp")
+
+
+def _signed(change: float, digits: int, unit: str = "") -> str:
+    if not round(change, digits):
+        return "no change"
+    return f"{change:+,.{digits}f}{unit}".replace("-", "−")

@@ -18,7 +18,9 @@ function mount(root, { session, project }) {
   const address = {
     read: () => new URLSearchParams(location.search),
     write(view) {
-      if (!location.pathname.endsWith("/replay")) return;
+      // The reader may have followed a link since this was due.
+      const isHere = location.pathname === "/replay" && (address.read().get("session") ?? session) === session;
+      if (!isHere) return;
       const query = new URLSearchParams({ session, ...(project && { project }), ...view });
       history.replaceState(history.state, "", `?${query}`);
     },

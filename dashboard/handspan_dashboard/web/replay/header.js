@@ -16,7 +16,8 @@ export class Header {
   }
 
   compare() {
-    if (this.#replay.source.isLive) navigate(this.#compareUrl());
+    this.#replay.writeAddress();
+    navigate(this.#compareUrl());
   }
 
   #compareUrl() {

@@ -89,10 +89,11 @@ export class Replay {
     this.#frame = null;
     for (const part of this.#parts) part.draw();
     this.element.dataset.step = this.cursor.step.id;
-    this.#addressTimer ??= setTimeout(() => this.#writeAddress(), ADDRESS_MS);
+    this.#addressTimer ??= setTimeout(() => this.writeAddress(), ADDRESS_MS);
   }
 
-  #writeAddress() {
+  writeAddress() {
+    clearTimeout(this.#addressTimer);
     this.#addressTimer = null;
     const { step, panel, finding, fact } = this.cursor;
     this.#address.write({
