@@ -41,14 +41,15 @@ class _Cases:
     def __init__(self, config: pytest.Config) -> None:
         from opentelemetry.sdk.trace import Span
 
-        from handspan.conventions import CASE
+        from handspan.conventions import CASE, SCOPE
 
         start = Span.start
 
         def start_with_case(span: Span, *args: Any, **kwargs: Any) -> None:
             case = os.environ.get(_CASE_VARIABLE)
             declared = CASE in (span.attributes or {}) or CASE in span.resource.attributes
-            if case and span.parent is None and not declared:
+            is_shims = getattr(span.instrumentation_scope, "name", None) == SCOPE
+            if case and span.parent is None and not (declared or is_shims):
                 span.set_attribute(CASE, case)
             start(span, *args, **kwargs)
 
@@ -60,5 +61,5 @@ class _Cases:
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         with pytest.MonkeyPatch.context() as patch:
-            patch.setenv(_CASE_VARIABLE, item.nodeid)  # a child process's shim reads it too
+            patch.setenv(_CASE_VARIABLE, item.nodeid)  # the shim reads it, in child processes too
             return (yield)

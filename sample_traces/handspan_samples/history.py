@@ -16,17 +16,16 @@ from handspan_samples.actor import Actor
 from handspan_samples.kit import Stage
 
 DAYS = 21
-SESSIONS_A_DAY = 14
 REGRESSION = "2.4.0"
 _POLLING = "2.3.0"
 _RELEASES = {DAYS: "2.2.0", 15: _POLLING, 9: "2.3.1", 4: REGRESSION}  # by days ago
-_QUESTIONS = (
-    "Where is the refund for order {}?",
-    "Order {} was returned last week. Has the money been sent back?",
-    "The customer says that order {} arrived damaged. Was it refunded?",
-    "Order {} was cancelled, but the card still shows the charge.",
-    "Check the refund on order {} before we close the ticket.",
-)
+_QUESTIONS = {  # by case
+    "missing-refund": "Where is the refund for order {}?",
+    "returned": "Order {} was returned last week. Has the money been sent back?",
+    "damaged": "The customer says that order {} arrived damaged. Was it refunded?",
+    "cancelled": "Order {} was cancelled, but the card still shows the charge.",
+    "closing": "Check the refund on order {} before we close the ticket.",
+}
 _POLICY = (
     "You lead the support desk of an online shop. Find the order first, then check its refund. "
     "Tell the customer only what a subagent has confirmed, and say so when something is unknown."
@@ -46,27 +45,29 @@ def batches(today: date, *, steady: bool = False, seed: int = 0) -> Iterator[Bat
         length = min(max(passed, timedelta()), timedelta(days=1))
         version = _RELEASES[min(day for day in _RELEASES if day >= age)]
         sessions = []
-        for number in range(SESSIONS_A_DAY):
+        tickets = random.Random(f"{seed} {age}").randint(11, 18)
+        for number in range(tickets):
             chance = random.Random(f"{seed} {age} {number}")
+            case = chance.choice(list(_QUESTIONS))
             stage = Stage(
                 f"ticket-{midnight:%y%m%d}-{number + 1:02}",
-                start=midnight + length * (number + chance.random()) / SESSIONS_A_DAY,
+                start=midnight + length * (number + chance.random()) / tickets,
                 service="support-desk",
                 version=version,
                 environment="production",
                 model="gpt-4.1",
+                case=case,
             )
-            _ticket(stage, chance, "" if steady else version)
+            _ticket(stage, chance, _QUESTIONS[case], "" if steady else version)
             sessions.append(stage.batch())
         spans = [span for session in sessions for span in session.spans]
         yield Batch(spans, [log for session in sessions for log in session.logs])
 
 
-def _ticket(stage: Stage, chance: random.Random, version: str) -> None:
+def _ticket(stage: Stage, chance: random.Random, question: str, version: str) -> None:
     """`version` decides which faults the agents have."""
     order, price = chance.randrange(41_000, 59_000), f"{chance.uniform(19, 240):.2f}"
-    task = chance.choice(_QUESTIONS).format(order)
-    with stage.lead("support_lead", task, system=_POLICY) as lead:
+    with stage.lead("support_lead", question.format(order), system=_POLICY) as lead:
         with lead.delegate(
             "order_finder",
             f"Find order {order} and what was paid for it.",

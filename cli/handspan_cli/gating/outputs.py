@@ -16,7 +16,7 @@ from handspan_evals.markup import for_log
 
 MOST_REPLAYS = 200
 _EXAMPLES_OF_A_CHECK = 3
-_MOST_PASSED = 12
+_MOST_PASSED = 10
 _LOOKS = {
     Status.PASSED: ("✔", "green"),
     Status.FAILED: ("✖", "red"),
@@ -28,6 +28,7 @@ def print_verdict(verdict: Verdict) -> None:
     """The outcome comes last, where a reader of a CI log starts."""
     lines: list[Text] = []
     passed = [check for check in verdict.checks if check.status is Status.PASSED]
+    passed.sort(key=lambda check: check.agent is not None)
     others = [check for check in verdict.checks if check.status is not Status.PASSED]
     shown: set[str] = set()
     for check in (*passed[:_MOST_PASSED], *others):

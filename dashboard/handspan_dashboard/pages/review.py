@@ -50,7 +50,6 @@ def render() -> None:
     result = review(store, period, selection)
     with title:
         ui.heading("Weekly review", f"{period.label}, {words.scope(result)}")
-        review_work.ask_name()
         _downloads(period, selection, _public_url(settings), bool(result.pinned))
     st.html(part("lead", result))
     if result.overall.sessions:
@@ -62,6 +61,9 @@ def render() -> None:
 
 
 def _tabs(result: Review) -> None:
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        ui.section("Go through the period", "What you enter here is shared with the team.")
+        review_work.ask_name()
     names = ["Problems", "Sessions to read", "Agents", "Rules", "Pinned"]
     problems, queue, agents, rules, pinned = st.tabs(names, key="tab", bind="query-params")
     with problems:

@@ -1,4 +1,4 @@
-"""The weekly review's charts: each score by day, with its interval."""
+"""The weekly review's charts: each score by day, over the interval of each period's mean."""
 
 from __future__ import annotations
 
@@ -9,11 +9,11 @@ import streamlit as st
 
 from handspan_collector.model.results import BUILT_IN_SCORES
 from handspan_dashboard import charts, ui
-from handspan_evals.review.charts import marked_releases, score_floor
+from handspan_evals.review.charts import LEGEND, marked_releases, score_floor
 from handspan_evals.review.model import Review
 
-_BAND = "rgba(91, 110, 225, 0.25)"
-_PERIOD = "rgba(138, 147, 165, 0.10)"
+_BEFORE = "rgba(138, 147, 165, 0.2)"
+_NOW = "rgba(91, 110, 225, 0.2)"
 
 
 def show(review: Review) -> None:
@@ -23,6 +23,8 @@ def show(review: Review) -> None:
         with column, st.container(border=True, key=f"review-card-{name}", gap="xsmall"):
             ui.text(title)
             charts.show(_figure(review, name), height=150, key=f"review-{name}", alt=title)
+    if names:
+        ui.text(LEGEND, "muted")
 
 
 def _eve(day: date) -> datetime:
@@ -36,17 +38,6 @@ def _figure(review: Review, name: str) -> go.Figure:
         go.Scatter(
             x=[day.date for day in review.days],
             y=[score.value for score in scores],
-            error_y={
-                "array": [
-                    (s.high or 0) - s.value if s.high and s.value is not None else 0 for s in scores
-                ],
-                "arrayminus": [
-                    s.value - s.low if s.low is not None and s.value else 0 for s in scores
-                ],
-                "color": _BAND,
-                "thickness": 3,
-                "width": 0,
-            },
             customdata=[score.sessions for score in scores],
             mode="lines+markers",
             line={"color": charts.SERIES[0], "width": 2},
@@ -55,8 +46,17 @@ def _figure(review: Review, name: str) -> go.Figure:
             cliponaxis=False,
         )
     )
-    end = _eve(review.period.last + timedelta(1))
-    figure.add_vrect(_eve(review.period.first), end, fillcolor=_PERIOD, line_width=0, layer="below")
+    means = review.overall.figure(f"score:{name}")
+    start, middle, end = map(
+        _eve, (review.previous.first, review.period.first, review.period.last + timedelta(1))
+    )
+    for left, right, mean, colour in (
+        (start, middle, means.before, _BEFORE),
+        (middle, end, means.now, _NOW),
+    ):
+        if mean.low is not None:
+            corners = {"x0": left, "x1": right, "y0": mean.low, "y1": mean.high}
+            figure.add_shape(**corners, type="rect", fillcolor=colour, line_width=0, layer="below")
     for release in marked_releases(review):
         at = _eve(release.date)
         figure.add_vline(at, line={"color": charts.WARNING, "dash": "dot", "width": 1})
@@ -70,8 +70,6 @@ def _figure(review: Review, name: str) -> go.Figure:
             font={"color": charts.WARNING},
         )
     ticks = [review.previous.first, review.period.first, review.period.last]
-    figure.update_xaxes(
-        range=[_eve(review.previous.first), end], tickvals=ticks, tickformat="%e %b"
-    )
-    figure.update_yaxes(range=[score_floor(review), 1.02], tickformat=".2f", nticks=4)
+    figure.update_xaxes(range=[start, end], tickvals=ticks, tickformat="%e %b")
+    figure.update_yaxes(range=[score_floor(review), 1.01], tickformat=".2f", nticks=5)
     return figure

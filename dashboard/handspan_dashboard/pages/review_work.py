@@ -46,12 +46,12 @@ def sessions(review: Review, items: Sequence[Reading], place: str, if_none: str)
     if not items:
         ui.empty(if_none)
         return
-    _guide("Retention keeps a pinned session.", "judge findings, add notes and pin")
+    _guide("Verdicts give each rule's precision, and retention keeps what you pin.", "review")
     timezone = review.period.timezone
     for number, item in enumerate(items, 1):
         key = f"{place}-{item.trace_id}"
         with st.container(border=True, key=f"review-card-{key}", gap="xsmall"):
-            with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            with st.container(horizontal=True, vertical_alignment="center"):
                 st.html(part("session", item, number, timezone))
                 _note(item, key)
                 _pin(item, key)

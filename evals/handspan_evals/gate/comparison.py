@@ -37,7 +37,8 @@ def compare(scope: Scope, baseline: Baseline, max_drop: float, repeats: int = 1)
     for then, now in pairs:
         paired.update(_sessions_with([then]) & _sessions_with([now]))
     saved = _sessions_with(baseline.cases.values())
-    measures = sorted(saved, key=lambda m: (m.agent is not None, m.agent or "", m.score))
+    # An agent's own drop comes first, so that the evidence is shown under its name.
+    measures = sorted(saved, key=lambda m: (m.agent is None, m.agent or "", m.score))
     enough = [measure for measure in measures if paired[measure] >= FEWEST_PAIRS]
 
     rare = []

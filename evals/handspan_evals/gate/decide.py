@@ -10,7 +10,7 @@ from handspan_evals.gate import soundness
 from handspan_evals.gate.baseline import Baseline
 from handspan_evals.gate.scope import Scope
 from handspan_evals.gate.thresholds import check_findings, check_thresholds
-from handspan_evals.gate.verdict import Check, Verdict
+from handspan_evals.gate.verdict import Check, Status, Verdict
 from handspan_evals.gate.waivers import apply_waivers
 from handspan_evals.settings import Settings
 
@@ -46,6 +46,9 @@ def decide(
         comparison = compare(scope, baseline, gate.max_drop, repeats)
         checks += comparison.checks
         notes += comparison.notes
+    if not checks:
+        message = "the sessions were scored, and [gate] asks for nothing more"
+        checks.append(Check(kind="data", subject="", status=Status.PASSED, message=message))
     return Verdict(
         sessions=len(ordered),
         delegations=sum(summary.session.delegations for summary in ordered),

@@ -9,10 +9,13 @@ from itertools import groupby
 
 from handspan_collector import display
 from handspan_collector.display import plain, plural
+from handspan_collector.model.results import BUILT_IN_SCORES
 from handspan_evals.review.model import Estimate, Release, Review
 from handspan_evals.review.periods import short_date
 
 _MOST_MARKERS = 3
+
+LEGEND = "A band is the 95% interval of a period's mean. A dotted line is a new version."
 
 Mark = tuple[float, str]  # a position, and its label
 
@@ -26,11 +29,20 @@ class Point:
 
 
 @dataclass(frozen=True, slots=True)
+class Band:
+    """The 95% interval of a period's mean. It is half the chart wide."""
+
+    x: float
+    y: float
+    height: float
+
+
+@dataclass(frozen=True, slots=True)
 class Chart:
     title: str
     points: Sequence[Point]
     lines: Sequence[str]  # broken at days with no score
-    bands: Sequence[str]
+    bands: Sequence[Band]
     x_ticks: Sequence[Mark]
     y_ticks: Sequence[Mark]
     markers: Sequence[Mark]
@@ -38,9 +50,11 @@ class Chart:
 
 def score_floor(review: Review) -> float:
     """The bottom of the axis, which the three charts share so that their slopes compare."""
-    scores = [score for day in review.days for score in day.scores.values()]
-    lowest = min((s.low or s.value or 0 for s in scores if s.value is not None), default=0)
-    return min(max(math.floor(lowest * 5) / 5, 0), 0.8)
+    figures = [review.overall.figure(f"score:{name}") for name in BUILT_IN_SCORES]
+    lows = [side.low for figure in figures for side in (figure.before, figure.now)]
+    lows += [score.value for day in review.days for score in day.scores.values()]
+    lowest = min((low for low in lows if low is not None), default=0)
+    return min(max(math.floor(lowest * 10 - 0.2) / 10, 0), 0.8)
 
 
 def marked_releases(review: Review) -> list[Release]:
@@ -62,24 +76,23 @@ def score_chart(review: Review, name: str) -> Chart:
 
     scores = list(enumerate(day.scores[name] for day in days))
 
-    def stretches(field: str) -> list[list[tuple[int, Estimate]]]:
-        runs = groupby(scores, lambda pair: getattr(pair[1], field) is not None)
-        return [list(run) for known, run in runs if known]
+    stretches = [list(run) for known, run in groupby(scores, lambda s: s[1].sessions > 0) if known]
+    figure = review.overall.figure(f"score:{name}")
 
     def title(day: int, score: Estimate) -> str:
         size = plural(score.sessions, "session")
         return f"{short_date(days[day].date)}: {display.score(score.value)} in {size}"
 
-    bands = [
-        [f"{x(n)},{y(s.high)}" for n, s in run] + [f"{x(n)},{y(s.low)}" for n, s in reversed(run)]
-        for run in stretches("low")
-    ]
     length = review.period.days
     return Chart(
         title=f"{name.capitalize()} score by day",
         points=[Point(x(n), y(s.value), n >= length, title(n, s)) for n, s in scores if s.sessions],
-        lines=[" ".join(f"{x(n)},{y(s.value)}" for n, s in run) for run in stretches("value")],
-        bands=[" ".join(corners) for corners in bands],
+        lines=[" ".join(f"{x(n)},{y(s.value)}" for n, s in run) for run in stretches],
+        bands=[
+            Band(left, y(side.high), y(side.low) - y(side.high))
+            for left, side in ((0, figure.before), (50, figure.now))
+            if side.low is not None
+        ],
         x_ticks=[(x(n), short_date(days[n].date)) for n in sorted({0, length, len(days) - 1})],
         y_ticks=[(y(value), display.score(value)) for value in (1, (1 + floor) / 2, floor)],
         markers=[

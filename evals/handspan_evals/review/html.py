@@ -29,7 +29,11 @@ def _templates() -> Environment:
 
 def to_html(review: Review) -> str:
     drawn = [charts.score_chart(review, name) for name in BUILT_IN_SCORES]
-    return _templates().get_template("report.html").render(review=review, charts=drawn)
+    return (
+        _templates()
+        .get_template("report.html")
+        .render(review=review, charts=drawn, legend=charts.LEGEND)
+    )
 
 
 def part(name: str, *arguments: Any) -> str:

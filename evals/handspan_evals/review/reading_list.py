@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, zip_longest
 
 import numpy as np
 
@@ -31,9 +30,10 @@ def choose(columns: Columns, services: Table, candidates: Sequence[Candidate]) -
     unseen = dict([*spot_checks[:1], *_outliers(columns, services)])
 
     problems = [c for c in candidates if len(c.sessions) and SEVERITIES[c.severity] != "note"]
-    turns = zip_longest(*(_worst(problem, harm) for problem in problems[: 5 * LENGTH]))
+    worst = [_worst(problem, harm) for problem in problems[: 5 * LENGTH]]
     chosen: dict[int, str] = {}
-    _fill(chosen, filter(None, chain.from_iterable(turns)), LENGTH - len(unseen))
+    for picks in worst * LENGTH:
+        _fill(chosen, picks, min(len(chosen) + 1, LENGTH - len(unseen)))
     _fill(chosen, reversed(unseen.items()), LENGTH)
     flagged = _by_harm(np.flatnonzero(columns.current & (harm > 0)), harm)[: 2 * LENGTH].tolist()
     _fill(chosen, ((n, "Among the lowest scores.") for n in flagged), LENGTH)
@@ -42,10 +42,8 @@ def choose(columns: Columns, services: Table, candidates: Sequence[Candidate]) -
 
 
 def _fill(chosen: dict[int, str], picks: Iterator[Pick], length: int) -> None:
-    for session, reason in picks:
-        if len(chosen) >= length:
-            return
-        chosen.setdefault(session, reason)
+    while len(chosen) < length and (pick := next(picks, None)):
+        chosen.setdefault(*pick)
 
 
 def _lowest_score(services: Table) -> Floats:

@@ -13,7 +13,7 @@ from handspan_evals.review.model import Change, Direction, Group, Problem, Revie
 from handspan_evals.review.words import amount, interval, share
 
 _NAME_CHARS = 60
-_MOST_RULE_ROWS = 60
+_AGENTS_OF_A_RULE = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,6 +30,7 @@ class Line:
     name: str
     cells: Sequence[Cell]
     nested: bool = False  # under the line before it that is not
+    note: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +94,12 @@ def scores(review: Review) -> Sheet:
         for group in review.groups
     ]
     columns = ["Service and agent", "Sessions", *names, "Handoff unscored", "No contract"]
-    return Sheet("Scores", "Means, with their 95% intervals and the number scored.", columns, lines)
+    return Sheet(
+        "Scores",
+        "Means, with 95% intervals and the number scored. ▲ and ▼ mark changes beyond noise.",
+        columns,
+        lines,
+    )
 
 
 def spending(review: Review) -> Sheet:
@@ -122,13 +128,16 @@ def rules(review: Review) -> Sheet:
     several = len({group.service for group in review.groups}) > 1
     lines = []
     for key in keys:
-        lines.append(Line(plain(review.measures[key].label), _rule(review, review.overall, key)))
         agents = [group for group in review.groups if group.agent and key in group.figures]
-        for group in sorted(agents, key=lambda group: -group.figure(key).now.total)[:5]:
-            name = f"{group.agent} in {group.service}" if several else f"{group.agent}"
-            lines.append(Line(plain(name, 2 * _NAME_CHARS), _rule(review, group, key), nested=True))
-    if len(lines) > _MOST_RULE_ROWS:
-        lines = [line for line in lines if not line.nested]
+        agents.sort(key=lambda group: -group.figure(key).now.total)
+        names = [f"{g.agent} of {g.service}" if several else f"{g.agent}" for g in agents]
+        names = [plain(name, 2 * _NAME_CHARS) for name in names[:_AGENTS_OF_A_RULE]]
+        note = f"in {names[0] if len(agents) == 1 else plural(len(agents), 'agent')}"
+        rule = plain(review.measures[key].label, _NAME_CHARS)
+        lines.append(Line(rule, _rule(review, review.overall, key), note=note))
+        if len(agents) > 1:
+            pairs = zip(names, agents, strict=False)
+            lines += [Line(name, _rule(review, group, key), nested=True) for name, group in pairs]
     columns = ["Rule and agent", "Sessions", "Share", "95% interval"]
     return Sheet("Findings by rule", "Sessions with a finding, dismissed or not.", columns, lines)
 

@@ -1,0 +1,35 @@
+"""Time `handspan gate` on one trace file, from process start to exit."""
+
+import argparse
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from handspan_samples import FEATURED, TRACES
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("file", nargs="?", default=TRACES / f"{FEATURED}.jsonl", type=Path)
+    parser.add_argument("--rounds", type=int, default=11)
+    options = parser.parse_args()
+    command = [sys.executable, "-m", "handspan_cli", "gate", options.file.resolve()]
+    seconds = []
+    with tempfile.TemporaryDirectory() as folder:
+        for _ in range(options.rounds):
+            started = time.perf_counter()
+            done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+            seconds.append(time.perf_counter() - started)
+            if done.returncode not in (0, 1) or "Gate " not in done.stdout:
+                sys.exit(done.stdout + done.stderr)
+    print(f"{options.file.name}, {options.file.stat().st_size / 1024:.0f} KiB")
+    print(
+        f"median {statistics.median(seconds):.2f} s, best {min(seconds):.2f} s (target: under 1 s)"
+    )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,34 @@
+from datetime import timedelta
+from itertools import count
+
+from handspan_evals.review.compute import review
+from handspan_evals.review.periods import Period
+from tests.support.rows import MONDAY, save, summary
+
+WEEK = Period(MONDAY.date(), MONDAY.date() + timedelta(6))
+LATER = MONDAY + timedelta(30)
+_numbers = count()
+
+
+def week(ago, sessions, runs, days=range(7), **fields):
+    """`runs(n)` gives the nth session's runs. They are spread over these days of the week."""
+    return [
+        summary(
+            next(_numbers),
+            *runs(n),
+            at=MONDAY + timedelta(days[n * len(days) // sessions] - 7 * ago, seconds=n),
+            **fields,
+        )
+        for n in range(sessions)
+    ]
+
+
+def reviewed(store, *weeks, period=WEEK, selection=None, now=LATER):
+    if weeks:
+        save(store, [session for sessions in weeks for session in sessions])
+    return review(store, period, selection, public_url="https://handspan.example/", now=now)
+
+
+def group(result, agent=None, service="shop"):
+    (found,) = (g for g in result.groups if (g.service, g.agent) == (service, agent))
+    return found
