@@ -3,7 +3,47 @@
 import json
 import random
 
-_WORDS = ["amber", "basin", "cedar", "delta", "ember", "fjord", "grove", "harbor", "inlet", "juniper", "kestrel", "lagoon", "meadow", "nectar", "orchid", "prairie", "quartz", "ridge", "summit", "tundra", "umber", "valley", "willow", "yarrow", "zephyr", "worker", "shard", "bucket", "cursor", "segment", "buffer", "replica", "channel", "handler", "parser", "session", "batch", "queue", "record"]
+_WORDS = [
+    "amber",
+    "basin",
+    "cedar",
+    "delta",
+    "ember",
+    "fjord",
+    "grove",
+    "harbor",
+    "inlet",
+    "juniper",
+    "kestrel",
+    "lagoon",
+    "meadow",
+    "nectar",
+    "orchid",
+    "prairie",
+    "quartz",
+    "ridge",
+    "summit",
+    "tundra",
+    "umber",
+    "valley",
+    "willow",
+    "yarrow",
+    "zephyr",
+    "worker",
+    "shard",
+    "bucket",
+    "cursor",
+    "segment",
+    "buffer",
+    "replica",
+    "channel",
+    "handler",
+    "parser",
+    "session",
+    "batch",
+    "queue",
+    "record",
+]
 
 
 def bury(result, size, rng: random.Random):

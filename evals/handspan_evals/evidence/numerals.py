@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from handspan_evals.evidence.units import MAGNITUDES, MONEY, UNITS, Unit
+from handspan_evals.evidence.units import MAGNITUDES, MONEY, NUMBER_WORDS, UNITS, Unit
 
 NUMBER = r"\d{1,3}(?: \d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,']\d+)*(?:e[-+]?\d{1,2}\b)?"
 
@@ -13,6 +13,7 @@ _POINT_DECIMAL = re.compile(r"(?:[1-9]\d{0,2}(?:[,' ]\d{2,3})*[,' ]\d{3}|\d+)(?:
 _COMMA_DECIMAL = re.compile(r"(?:[1-9]\d{0,2}(?:[.' ]\d{3})+|\d+)(?:,\d+)?")
 _SUFFIX = re.compile(r"\*{0,2}[ -]?(%|°\s?[cf]|[$€£¥₹₽₩℃]|[^\W\d_]{1,14}²?)")
 _PREFIX = re.compile(r"([$€£¥₹₽₩]|\b[a-z]{3}) ?-?$")
+_WORD_FOR = {value: word for word, value in reversed(NUMBER_WORDS.items())}
 _MAX_DIGITS = 30
 
 
@@ -57,8 +58,12 @@ def measure(folded: str, start: int, end: int) -> tuple[float, Unit | None, int]
         unit = unit if unit is not None and unit.currency else None
     for _ in range(2):
         suffix = _SUFFIX.match(folded, end)
-        if suffix is None:
-            break
+        if suffix is None or (
+            folded[end] == " "
+            and folded[suffix.end() : suffix.end() + 1].isdigit()
+            and suffix[1].isascii()
+        ):
+            break  # the K of "520 K2 valves" is no thousand
         word = _known_start(suffix[1].replace(" ", ""))
         money = unit is not None and unit.dimension == MONEY
         stop = suffix.end() - len(suffix[1].replace(" ", "")) + len(word)
@@ -77,6 +82,24 @@ def _known_start(word: str) -> str:
         return word
     starts = (word[:length] for length in (2, 1))
     return next((start for start in starts if start in UNITS or start in MAGNITUDES), word)
+
+
+def spelled(value: float) -> list[str]:
+    """A whole number in English words, without its "and"; nothing for any other."""
+    if not value.is_integer() or not 0 <= value < 1e12:
+        return []
+    number, found = int(value), []
+    for size, name in (
+        (10**9, "billion"),
+        (10**6, "million"),
+        (1000, "thousand"),
+        (100, "hundred"),
+    ):
+        if number >= size:
+            found += [*spelled(float(number // size)), name]
+            number %= size
+    parts = [number] if number <= 20 else [number - number % 10, number % 10]
+    return found + [_WORD_FOR[part] for part in parts if part or not value]
 
 
 def written(value: float) -> str:

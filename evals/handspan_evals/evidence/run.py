@@ -119,7 +119,7 @@ class RunEvidence:
         replies = [c.reply for c in self.run.model_calls if c.reply and c.end_ns >= first_back]
         said = [self.handoff, *(f"{reply.text} {reply.reasoning}" for reply in replies)]
         reports = [Report(c.run.id, c.brief, c._statement, c._mentions) for c in heard]
-        return find_conflicts(reports, "\n".join(dict.fromkeys(said)))
+        return find_conflicts(reports, self.brief, "\n".join(dict.fromkeys(said)))
 
     def touches(self, topic: str) -> bool:
         """Whether any call of this run or of those below it, failed or not, was about `topic`."""

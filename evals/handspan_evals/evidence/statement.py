@@ -16,7 +16,8 @@ _PROPOSAL = Cue(
     for instance|such as|something like|say(?: to)?,|say to|plan (?:for|on|to)|aim~|ideally|worth
     you can|we can|(?:need|needs|want|have) to|let's|(?:i|we)(?:'ll| will)|typical~|usual~|normally
     project(?:ed|ion)|forecast~|extrapolat~|at (?:this|that|the current) (?:rate|pace)|likely
-    probabl~|perhaps|maybe|rule of thumb|next steps?|to-?do|option~|alternative~|allow(?: for)?""",
+    probabl~|perhaps|maybe|rule of thumb|next steps?|to-?do|option~|alternative~|allow(?: for)?
+    (?:fix|solution|remedy|workaround) is|expect|good idea|will help""",
     r"""empfehl~|empfiehl~|vorschl~|schlage|sollte~|könnte~|würde~|falls|wenn|geschätzt|schätz~|z\. ?b
     recommand~|suggèr~|conseill~|devrai~|pourrai~|faudrai~|serai~|si|par exemple|estim~
     recom(?:ien|en)d~|sugier~|suger~|sugir~|propon~|deber~|podr~|ser[ií]a|convien~|por e[jx]emplo
@@ -25,7 +26,7 @@ _PROPOSAL = Cue(
     "建议|建議|推荐|应该|可以|如果|假设|预计|估计|例如|推奨|おすすめ|お勧め|提案|べき|場合|例えば|見込|ください|권장|추천|제안|예상",
 )
 # These follow what they propose: "30 seconds would be safer".
-_LOOKS_BACK = re.compile(r"would|should|might|could|worth")
+_LOOKS_BACK = re.compile(r"would|should|might|could|worth|good idea|will help")
 _CLAUSE_END = re.compile(r"[,;:] | - |—")
 _IMPERATIVE = re.compile(
     r"(?:^\W*(?:\d{1,2}[.)] \W*)?|[,;:] (?:so |and |or |then )?)(?:then |also |please |either |just )?"
@@ -46,6 +47,7 @@ _PROPOSAL_HEADING = Cue(
 _HEADING = re.compile(r'#{1,6} |\*\*[^*]{1,60}\*\*:?$|.{1,80}:\**$|\W{0,4}"\w{1,40}": ?')
 _LABEL = re.compile(r"\W{0,6}[\w -]{1,30}\**:")
 _CODE_FENCE = re.compile(r"^```(\w*)[^\n]*\n(.*?)(?:^```|\Z)", re.DOTALL | re.MULTILINE)
+_INLINE_CODE = re.compile(r"`[^`\n]{1,300}`")
 _DATA_FENCES = ("", "json", "text", "txt", "csv", "log", "console", "markdown", "md")
 
 
@@ -115,4 +117,6 @@ class Statement:
     def _code(self) -> list[Range]:
         """Code that the agent wrote is its work, not a report."""
         fences = _CODE_FENCE.finditer(self.folded) if "```" in self.folded else ()
-        return [fence.span(2) for fence in fences if fence[1] not in _DATA_FENCES]
+        blocks = [fence.span(2) for fence in fences if fence[1] not in _DATA_FENCES]
+        inline = [code.span() for code in _INLINE_CODE.finditer(self.folded)]
+        return blocks + [(a, b) for a, b in inline if self.folded.count(" ", a, b) >= 3]

@@ -14,14 +14,16 @@ from handspan_evals.evidence.text import find_token, find_word, readable, terms,
 _PROGRESS = Cue(
     r"""let me(?! know)|let's|i(?:'ll| will| shall| need to| should| am going to|'m going to)
     i(?:'m| am) (?:now |still |currently )?\w+ing|(?:now|next|first),? i|one moment|hold on|stand by
-    working on|in progress|bear with|will (?:report|follow|update|get back|share|send)|shortly
-    (?:^|(?<=^now )|(?<=^still ))(?:check|look|search|runn|start|fetch|analy[sz]|compil|gather|pull|review|proceed|read|continu|dig|investigat|prepar|process|mov)ing""",
+    working on|(?:still|work|analysis|search) (?:is )?in progress|bear with|will (?:report|follow|update|get back|share|send)|shortly
+    ^(?:now |still |next,? )\w+ing|^\w+ing (?=.*(?:\bnow\b|\bnext\b|deeper|further|…|\.\.\.))
+    ^(?:check|look|search|runn|start|fetch|analy[sz]|compil|gather|pull|proceed|continu)ing""",
     r"""ich werde|werde ich|ich (?:prüfe|schaue|suche)|(?:prüfe|schaue|suche) ich|lass mich|einen moment
     je vais|laissez-moi|un instant|voy a|déjame|un momento|vou|deixe-me|ora \w+|ik ga|сейчас|давайте""",
     "让我|我将|接下来|正在|稍等|これから|お待ち|確認します|調べます|てみます|겠습니다|잠시만",
 )
 _POINTER = Cue(
-    r"""(?:see|shown|listed|provided|described|detailed|given|summari[sz]ed|outlined|noted|are|is|as) (?:\w+ ){0,3}(?:above|earlier|previously)(?! (?:the|\d|a |\$|thresh|target|average|normal|than))
+    r"""(?:above|earlier|previously)(?=[.,;:!)]|$| (?:for|and|with|in|is|are|has|covers|contains|shows))
+    as (?:\w+ ){1,2}(?:above|earlier|before)|my (?:earlier|previous|last|prior) \w+
     the above|(?:table|results?|output|analysis|findings|list|summary|details|breakdown|report) above
     (?:previous|earlier|last|prior|preceding) (?:message|reply|response|turn|output|answer|step)~
     already (?:provided|shared|given|sent|reported|covered)|tool (?:output|results?)""",
@@ -58,6 +60,7 @@ _ASKS_FOR_FACTS = Cue(
     averigua|encontr~|verifi~|qual|trova|zoek|найди~|проверь~|сколько""",
     "查|找|多少|哪|总结|調べ|確認|教え|찾|확인",
 )
+_OF_ITSELF = Cue("i|me|my|so far|promising|interesting|helps?|helpful|useful|start~")
 _WORKADAY = terms(
     "report result data file information detail output table list search check analysis"
 )
@@ -115,10 +118,10 @@ def _kind(
     ]
     has_value = any(not token.isalpha() for token in learned)
     if _POINTER.search(sentence, language):
-        return None if has_value and len(learned) > 2 else "pointer"
+        return None if has_value or len(learned) > 2 else "pointer"
     if progress := _PROGRESS.search(sentence, language):
         before = sentence[: progress.start()]
-        if len(before.split()) > 5 and not _COMPLETION.search(before, language):
+        if _VERDICT.search(before, language) or len(tokens(before).intersection(learned)) > 1:
             return None
         return None if has_value and len(learned) > 2 else "progress"
     courteous = _COURTESY.search(sentence, language)
@@ -127,7 +130,9 @@ def _kind(
     if has_value or len(learned) > 1 or _VERDICT.search(sentence, language):
         return None
     finished = _COMPLETION.search(sentence, language)
-    return "completion" if finished and not re.search(r": *\S|[/\\]\w", sentence) else None
+    if re.search(r": *\S|[/\\]\w", sentence):
+        return None
+    return "completion" if finished else "aside" if _OF_ITSELF.search(sentence) else None
 
 
 @dataclass(frozen=True, slots=True)

@@ -26,6 +26,10 @@ def meanings(text: str) -> frozenset[str]:
     return frozenset(_SHORT_FORMS.get(token, token) for token in tokens(text))
 
 
+def share_kept(fact: frozenset[str], held: frozenset[str]) -> float:
+    return len(fact & held) / len(fact) if fact else 0.0
+
+
 def addresses(text: str, topic: str) -> bool:
     """Whether `text` speaks of `topic`, in any inflection or as part of a name in code.
 

@@ -91,6 +91,7 @@ class Workings:
         factors = [factor for amount in unlike for factor in amount.factors()]
         in_cents = [(own[0][0] * 100, own[0][1] * 100)] if unit and unit.dimension == MONEY else []
         given, everything = self._like(unit), self._everything
+        is_precise = own[0][1] - own[0][0] < own[0][1] / 100
 
         yield Kinship.CLOSE, self._summary, own
         yield Kinship.CLOSE, lambda *span: stated.add(stated.values, *span), own
@@ -119,7 +120,7 @@ class Workings:
         yield (
             Kinship.ANY,
             lambda *span: given.scale(everything.values, *span),
-            [*own, *sought.converted],
+            [*own, *(sought.converted if is_precise else ())],
         )
         if (pool := self._small_pool(sought)) is not None:
             yield Kinship.ANY, _two_steps(pool), own
@@ -189,7 +190,8 @@ class Workings:
 
     @cached_property
     def _totals(self) -> Pool:
-        return Pool([abs(sum(series.values)) for series in self._series][:_MAX_POOL])
+        columns = [series for series in self._series if not series.is_mixed]
+        return Pool([abs(sum(series.values)) for series in columns][:_MAX_POOL])
 
     @cached_property
     def _summaries(self) -> tuple[Pool, dict[float, str]]:
@@ -238,8 +240,18 @@ class _Series:
     def __init__(self, figures: list[Figure]) -> None:
         self._figures = figures
         self.values = [figure.signed for figure in figures]
-        self.pool = Pool(figure.value for figure in figures)
+        self.pool = Pool(figure.value for figure in figures if figure.value != 1)
         self.size = sum(figure.value for figure in figures)
+
+    @property
+    def is_mixed(self) -> bool:
+        """Neighbours under different keys may be added, but their sum is no total to build on."""
+        first, second = self._figures[:2]
+        return (
+            first.label != second.label
+            and second.start - first.end < 40
+            and ("\n" not in first.source.folded[first.end : second.start])
+        )
 
     @cached_property
     def sums(self) -> Pool:

@@ -16,7 +16,7 @@ from handspan_evals.evidence.results import Citation
 from handspan_evals.evidence.text import Range, words
 from handspan_evals.evidence.units import UNITS, Unit
 
-_RUN = re.compile(r"\d[\d.,']*(?:(?<=\d) \d\d\d(?!\d)[\d.,]*)*(?:e[-+]\d\d?\b)?")
+_RUN = re.compile(r"\d(?:[\d,']|\.(?!\.))*(?:(?<=\d) \d\d\d(?!\d)[\d.,]*)*(?:e[-+]\d\d?\b)?")
 _CLOCK = re.compile(r"(?:\d{4}-\d\d(?:-\d\d)?(?!\d)[t ]?)?(?:\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?)?")
 _LABEL = re.compile(r"([^\W\d]\w*|[$€£¥])[\s\"':=(\[*-]{0,6}$")
 _NEXT_WORD = re.compile(r" ?([^\W\d]+|[%€])")
@@ -116,10 +116,11 @@ class Figures:
                     groups["label", label, source].append(figure)
                 if after := _NEXT_WORD.match(source.folded, figure.end):
                     groups["unit", after[1]].append(figure)
-                if len(row) <= _MAX_ROW:
+                keyed = "=" in source.folded[figure.start - 1 : figure.start]
+                if len(row) <= _MAX_ROW and not keyed:
                     groups["column", source, column, len(row)].append(figure)
                     groups["column", source, column - len(row)].append(figure)
-                groups["table", source, len(row)].append(figure)
+                    groups["table", source, len(row)].append(figure)
                 groups["row", number].append(figure)
         distinct = {tuple(map(id, group)): group for group in groups.values() if len(group) > 1}
         return list(distinct.values())

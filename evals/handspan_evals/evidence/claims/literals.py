@@ -18,7 +18,7 @@ _ABSENCE = Cue(
 )
 _STANDARD = re.compile(
     r"(?:iso|iec|rfc|pep|sha|aes|rsa|utf|http|tls|ieee|ansi|nist|soc|cwe|fips|md|ed|hs|rs|es|x"
-    r"|int|uint|float|base|win|amd|arm|fy|cy|ip|covid|hmac-sha|[pqh])[-_ ]?\d.*|\d+[a-z]{1,2}"
+    r"|int|uint|float|base|win|amd|arm|fy|cy|ip|covid|hmac-sha|[pqh])[-_. ]?\d.*|\d+[a-z]{1,2}"
 )
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _PARTS = re.compile(r"[a-z]+|\d+")

@@ -14,7 +14,10 @@ from handspan_evals.evidence.results import ClaimKind, Verdict
 from handspan_evals.evidence.text import find_token
 from handspan_evals.evidence.units import DAY, TIME, Unit
 
-_ZONE = Cue(r"utc|gmt|[ecmp][sd]?t|ces?t|bst|ist|jst|kst|sgt|aes?t|mes?z|local|time ?zone|\w+ time")
+_ZONE = Cue(
+    r"""utc|gmt|[ecmp][sd]?t|ces?t|bst|ist|jst|kst|sgt|aes?t|mes?z|eastern|central|mountain|pacific
+    local|time ?zone|\w+ time"""
+)
 _RELATIVE_DAY = Cue(
     r"today|tonight|tomorrow|yesterday|overnight|(?:mon|tues|wednes|thurs|fri|satur|sun)day|next week",
     "heute|morgen|gestern|demain|hier|mañana|ayer|amanhã|ontem|domani|ieri|завтра|вчера",
@@ -101,10 +104,13 @@ def check_time(case: Case, mention: Mention) -> Ruling:
     gaps |= {_MINUTES_A_DAY - gap for gap in gaps}
     sentence = case.sentence(mention)
     if any(gap % 30 == 0 for gap in gaps) and (
-        _ZONE.search(case.statement.folded) or case.statement.language is not Language.ENGLISH
+        _ZONE.search(f"{case.statement.folded} {case.statement.context[:500].lower()}")
+        or case.statement.language is not Language.ENGLISH
     ):
         return unchecked("it may be in another time zone")
     spans = _spans(case, 60)
+    if _ZONE.search(sentence) and any((gap - span) % 30 == 0 for gap in gaps for span in spans):
+        return unchecked("it may be in another time zone")
     for span in {*spans, *(a + b for a, b in combinations(spans[:12], 2))}:
         if any(abs(gap - span) < 1 for gap in gaps):
             return Ruling(Verdict.DERIVED, note=f"{span:.0f} minutes from a known time")

@@ -22,10 +22,10 @@ from handspan_evals.evidence.focus import SHORT
 from handspan_evals.evidence.inputs import Kind
 from handspan_evals.evidence.languages import Cue, Language
 from handspan_evals.evidence.mentions import Mention
-from handspan_evals.evidence.numerals import Reading, measure
+from handspan_evals.evidence.numerals import Reading, measure, spelled
 from handspan_evals.evidence.results import Verdict
-from handspan_evals.evidence.text import find_token, find_word, line_around, terms
-from handspan_evals.evidence.units import MONEY, NUMBER_WORDS, SHARE, TIME, Unit, conversions
+from handspan_evals.evidence.text import find_token, line_around, terms
+from handspan_evals.evidence.units import MONEY, NUMBER_WORDS, SHARE, TIME, UNITS, Unit, conversions
 
 _ROUGHLY = Cue(
     r"about|around|roughly|approx~|nearly|almost|some|circa|close to|just (?:over|under)|order of",
@@ -46,12 +46,15 @@ _TOTAL = Cue(
     "合计|总计|总共|共计|合計|총",
 )
 _CALCULATION = Cue(
-    r"""overall|net|more|less|fewer|extra|up|down|by|than|differen~|gap|remain~|left|leav~|other|rest
-    average~|avg|mean|median|per|each|a (?:day|night|week|month|year|head)|annual~|monthly|daily
-    increas~|decreas~|drop~|rose|rise|fell|grew|growth|sav~|short~|over|under|ahead|behind|late
-    earl~|ago|lasts?|takes?|cheaper|higher|lower|longer|faster|slower|times|comes? to|works? out
-    that is|that's|makes|gives|so|includ~|plus|minus|share|rate|ratio|margin|headroom|spare|free
-    balance|owe~|refund~|due|across|both|equal~|equivalent|cover~|needs?|for \d+|of|after|with"""
+    r"""overall|net|more|less|fewer|extra|than|differen~|gap|remain~|left|leav~|other|rest|average~
+    avg|mean|median|per|each|an? (?:day|night|week|month|year|head|hour)|annual~|monthly|daily
+    increas~|decreas~|sav~|short~|ahead|behind|late|earl~|ago|cheaper|higher|lower|longer|faster
+    slower|times|comes? to|works? out|that is|that's|which is|makes|gives|so|includ~|plus|minus
+    share|ratio|margin|headroom|spare|owe~|refund~|across|both|equal~|equivalent|needs?|for \d+"""
+)
+_RELATION = Cue(
+    "up|down|by|drop~|rose|rise|fell|grew|growth|over|under|lasts?|takes?|rate|free|balance|due"
+    "|cover~|of|after|before|with|from"
 )
 _PERIODS = {
     "hour": (60, 24),
@@ -69,7 +72,6 @@ _CODE = re.compile(r"(?:http|status|port|rfc|iso|ieee|pep|sha|aes|tls|utf|error|
 _SMALL_COUNT = 12
 _MAX_COUNT = 60  # models do not count further by eye
 _MAX_DERIVATIONS = 12  # that fail; a handoff with more is plainly not grounded
-_NUMBER_WORD = {value: word for word, value in NUMBER_WORDS.items()}
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,7 +119,7 @@ class QuantityCheck:
                 if ruling is not None and ruling.verdict is Verdict.SUPPORTED:
                     return ruling
                 doubtful = doubtful or ruling
-        return doubtful or self._spelled_out(mention)
+        return doubtful or self._spelled_out(mention) or self._in_another_unit(mention)
 
     def _verbatim(self, mention: Mention) -> Ruling | None:
         """Five digits or more do not occur by chance, wherever they stand."""
@@ -220,11 +222,21 @@ class QuantityCheck:
         return bool(_ROUGHLY.search(before, self._language))
 
     def _spelled_out(self, mention: Mention) -> Ruling | None:
-        value = mention.readings[0].value / mention.magnitude
-        word = _NUMBER_WORD.get(int(value)) if value.is_integer() else None
-        for source in self._case.inputs.evidence if word else ():
-            if word and (at := find_word(source.folded, word)) >= 0:
-                return supported(source.cite(at, at + len(word)))
+        spelling = spelled(mention.readings[0].value)
+        for source in self._case.inputs.evidence if spelling else ():
+            if all(word in source.folded for word in spelling):
+                pattern = r"[ ,-]{1,2}(?:and )?".join(spelling).replace("one[", "(?:one|a)[")
+                if found := re.search(rf"\b{pattern}\b", source.folded):
+                    return supported(source.cite(*found.span()))
+        return None
+
+    def _in_another_unit(self, mention: Mention) -> Ruling | None:
+        """The very number, with the wrong unit: 540 seconds reported as 540 minutes."""
+        value, unit = mention.readings[0].value, mention.unit
+        for figure in self._case.figures.between(value, value)[:20] if unit and value > 12 else ():
+            other = figure.unit
+            if figure.in_focus and unit and other and other.dimension == unit.dimension:
+                return Ruling(Verdict.CONTRADICTED, figure.cite(), "the input has another unit")
         return None
 
     def _derived(self, mention: Mention, known: Sequence[Mention]) -> Ruling | None:
@@ -235,7 +247,8 @@ class QuantityCheck:
         doubtful = None
         for reading in self._readings(mention):
             low, high = self._interval(mention, reading)
-            if unit and unit.dimension == TIME and (how := durations(self._case, low, high, unit)):
+            span = unit or (UNITS["years"] if mention.token.isdecimal() and high < 120 else None)
+            if span and span.dimension == TIME and (how := durations(self._case, low, high, span)):
                 return Ruling(Verdict.DERIVED, note=how)
             converted = [(t.low, t.high) for t in _converted(low, high, unit)]
             for found in self._workings.derivations(Sought((low, high), unit, converted, stated)):
@@ -257,7 +270,8 @@ class QuantityCheck:
         )
         cued = cued or folded[start] == "|" or any(sign in around for sign in "=×≈→+")
         unlikely = found.chance <= 0.25
-        if found.kinship is Kinship.CLOSE or (cued and found.kinship is Kinship.RELATED):
+        hinted = cued or (found.chance <= 0.5 and bool(_RELATION.search(around)))
+        if found.kinship is Kinship.CLOSE or (hinted and found.kinship is Kinship.RELATED):
             return Verdict.DERIVED if unlikely else Verdict.UNCHECKED
         if found.kinship is Kinship.RELATED:
             is_share = mention.unit is not None and mention.unit.dimension == SHARE
@@ -277,9 +291,11 @@ class QuantityCheck:
                 if in_table and other.unit is None and mention.unit is not None:
                     amounts.append(Amount(reading.value, mention.unit))
         sentence = self._case.sentence(mention)
-        spelled = [NUMBER_WORDS.get(word) for word in re.findall("[a-z]+", sentence)]
+        in_words = [NUMBER_WORDS.get(word) for word in re.findall("[a-z]+", sentence)]
         periods = [n for word, counts in _PERIODS.items() if word in sentence for n in counts]
-        return [*amounts, *self._given, *(Amount(n) for n in (*spelled, *periods) if n)]
+        if {TIME, SHARE} <= {a.unit.dimension for a in (*amounts, *self._given, mention) if a.unit}:
+            amounts += [Amount(days, UNITS["days"]) for days in (1, 7, 30, 31, 365)]  # for uptime
+        return [*amounts, *self._given, *(Amount(n) for n in (*in_words, *periods) if n)]
 
     @cached_property
     def _given(self) -> list[Amount]:

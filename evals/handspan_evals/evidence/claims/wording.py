@@ -8,9 +8,10 @@ from dataclasses import dataclass
 
 from handspan_evals.evidence.claims.checking import UNSUPPORTED, Case, Ruling, supported
 from handspan_evals.evidence.dates import MONTHS
+from handspan_evals.evidence.focus import SHORT
 from handspan_evals.evidence.inputs import Kind
 from handspan_evals.evidence.languages import FUNCTION_WORDS, Language, language_of
-from handspan_evals.evidence.results import ClaimKind
+from handspan_evals.evidence.results import ClaimKind, Verdict
 from handspan_evals.evidence.text import find_word, stem, terms
 
 _NAME = re.compile(
@@ -37,7 +38,7 @@ _TESTS_PASS = re.compile(
 )
 _SIGNS_OF_TESTING = ("pass", "ok", "success", "succeed", "green", "✓", "✔", "exit", "0 fail")
 _DEED = re.compile(
-    r"(?:\b(?:i|we)(?: have|'ve)?|\bha(?:s|ve) (?:\w+ )?been|^\W*|\band)(?: also| now| then| successfully)? ?"
+    r"(?:\b(?:i|we)(?: have|'ve)?|\bha(?:s|ve) (?:\w+ )?been|^\W*|\band(?: have)?)(?: also| now| then| successfully)? ?"
     r"\b(sent|emailed|notified|deployed|committed|pushed|merged|restarted|refunded|cancell?ed|booked"
     r"|deleted|uploaded|rolled back|escalated|filed)\b"
 )
@@ -61,6 +62,9 @@ _DEED_SIGNS = {
     "escalated": "escalat transfer page assign ticket",
     "filed": "creat open file submit ticket issue",
 }
+_FALSE_FLAG = re.compile(
+    r'"(?:is_)?([a-z]{3,20}(?:ed|able|ible)|paid|sent|active|valid|in_stock)(?:_at|_on)?": ?(?:false|null)'
+)
 _ACTS = re.compile(r"creat|updat|post|put|patch|set|modif|submit|execut|process|apply|writ|call")
 
 
@@ -77,6 +81,7 @@ def check_wording(case: Case) -> Iterator[Worded]:
         yield from _names(case)
         yield from _quotations(case)
         yield from _deeds(case)
+        yield from _flags(case)
 
 
 def _names(case: Case) -> Iterator[Worded]:
@@ -157,6 +162,23 @@ def _deeds(case: Case) -> Iterator[Worded]:
             told = any(match[1] in source.folded for source in case.inputs.of(Kind.INSTRUCTION))
             if not told and not any(_ACTS.search(call.label.lower()) for call in calls):
                 yield Worded(ClaimKind.STATEMENT, start + match.start(1), end, UNSUPPORTED)
+
+
+def _flags(case: Case) -> Iterator[Worded]:
+    """A state that the handoff affirms, where the one field for it is false or empty."""
+    results, folded = case.inputs.of(Kind.RESULT), case.statement.folded
+    for source in results:
+        fields = _FALSE_FLAG.finditer(source.folded) if len(source.raw) < SHORT else ()
+        for field in fields if "false" in source.folded or "null" in source.folded else ():
+            state = field[1].replace("_", " ")
+            said = re.search(
+                rf"\b(?:is|are|was|were|has|have)(?: been| now| fully)? {state}\b", folded
+            )
+            if said and sum(other.folded.count(stem(state.split()[-1])) for other in results) == 1:
+                start, end = case.statement.sentence_at(said.start())
+                if not _is_denied(folded[start:end], end):
+                    ruling = Ruling(Verdict.CONTRADICTED, source.cite(*field.span()))
+                    yield Worded(ClaimKind.STATEMENT, *said.span(), ruling)
 
 
 def _is_denied(sentence: str, end: int) -> bool:

@@ -44,7 +44,9 @@ def _judge(attempts: list[Attempt], index: int, brief: str, handoff: Statement |
     if outcome is None and handoff is not None:
         worked = [other for other in attempts if other.sign is None][-20:]
         known = " ".join([brief[:4000], *(other.result[:_KNOWN_TEXT] for other in worked)])
-        if discloses(handoff, attempt, after.missed, known):
+        failed = [o for o in attempts if o.sign is not None and o.action != attempt.action]
+        others = frozenset().union(*(other.about for other in failed[-20:]))
+        if discloses(handoff, attempt, after.missed, known, others):
             outcome = Outcome.DISCLOSED
         elif handoff.language is not Language.OTHER:
             outcome = Outcome.HIDDEN

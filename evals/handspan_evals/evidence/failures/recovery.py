@@ -9,7 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from handspan_collector.model.session import ToolCall
-from handspan_evals.evidence.failures.signs import command_of, is_reading, is_writing, parsed
+from handspan_evals.evidence.calls import command_of, is_reading, is_writing, parsed
 from handspan_evals.evidence.results import Outcome
 from handspan_evals.evidence.text import find_token, find_word, fold, terms, tokens
 
@@ -22,6 +22,10 @@ _NO_MATCH = re.compile(
     r"no (?:\w+ )?(?:match|result|hit|row|record|item|file)\w* ?(?:found|$|\.|for)"
 )
 _NOT_THERE = re.compile(r"not found|no such|does not exist|doesn't exist|enoent|\b404\b|not_found")
+_SAYS_ABSENT = re.compile(
+    r"^\W*no\b|there(?:'s| is| are) no|(?:not|n't) (?:exist|have|registered|found)"
+)
+_SWEEPING = re.compile(r"\b(?:all|every|each|none|both|neither|total|across)\b")
 _ALREADY = re.compile(
     r"already (?:exists?|been|up|a member|cancel|applied|done|closed|in)|nothing to"
 )
@@ -91,7 +95,7 @@ class Aftermath:
 
 def aftermath(attempts: Sequence[Attempt], index: int, brief: str, handoff: str) -> Aftermath:
     failed = attempts[index]
-    if _is_an_answer(failed):
+    if _is_an_answer(failed, handoff):
         return Aftermath(Outcome.HARMLESS)
     later = attempts[index + 1 :]
     retried = any(other.action == failed.action and _same_target(failed, other) for other in later)
@@ -121,7 +125,7 @@ def aftermath(attempts: Sequence[Attempt], index: int, brief: str, handoff: str)
         return Aftermath(Outcome.RECOVERED, True)
     if missed and not _has_stand_in(failed, worked, missed, asked):
         return Aftermath(None, retried, missed, certain=not _NOT_THERE.search(error) or writes)
-    item = _listed_item(failed, lost, attempts[:index], succeeded, handoff)
+    item = _skipped_item(attempts, index, lost, handoff)
     if item:
         return Aftermath(None, retried, item)
     if repeats:
@@ -143,15 +147,17 @@ def aftermath(attempts: Sequence[Attempt], index: int, brief: str, handoff: str)
             retried,
             lost,
         )
-    if not succeeded or (not worked and not corrected and _is_last_word(failed, succeeded)):
+    if not succeeded or (not worked and not corrected and _is_last_word(failed, succeeded, brief)):
         return Aftermath(None, retried, lost)
     return Aftermath(Outcome.RECOVERED if worked else Outcome.HARMLESS, retried)
 
 
-def _is_an_answer(failed: Attempt) -> bool:
+def _is_an_answer(failed: Attempt, handoff: str) -> bool:
     """No match, a difference found, or the wanted state already in place."""
     error = failed.result[:1000]
     if _NO_MATCH.search(error) or _ALREADY.search(error):
+        return True
+    if _NOT_THERE.search(error) and is_reading(failed.call) and _SAYS_ABSENT.search(handoff):
         return True
     command = command_of(failed.call) or failed.call.name
     last_step = re.split(r"\||&&|;", command[:1000])[-1].strip()
@@ -193,34 +199,35 @@ def _has_stand_in(
     return len(missed) * 2 < len(asked)
 
 
-def _listed_item(
-    failed: Attempt,
-    lost: frozenset[str],
-    earlier: Sequence[Attempt],
-    succeeded: Sequence[Attempt],
-    handoff: str,
+def _skipped_item(
+    attempts: Sequence[Attempt], index: int, lost: frozenset[str], handoff: str
 ) -> frozenset[str]:
-    """One of several items that a listing gave, when the handoff speaks for all of them."""
-    if not any(other.action == failed.action for other in succeeded):
+    """One of several items or pages, when the handoff speaks for all of them."""
+    failed = attempts[index]
+    alike = [o for o in attempts if o.sign is None and o.action == failed.action]
+    if not alike or not lost:
         return frozenset()
-    listings = [o for o in earlier if o.sign is None and "search" not in o.call.name.lower()]
-    item = frozenset(
-        t for t in lost if any(o.action != failed.action and o.holds(t) for o in listings)
-    )
-    paged = re.search(r"page|cursor|offset", failed.call.arguments or "")
-    if paged and not any(
-        o.sign is None and o.call.start_ns > failed.call.start_ns and o.about >= lost
-        for o in succeeded
-    ):
+    if re.search(r'"(?:page|cursor|offset)', failed.call.arguments or ""):
         return lost
-    sweeping = re.search(r"\b(?:all|every|each|none|both|no|total)\b", handoff)
-    named = item and item <= tokens(handoff[:_MAX_TEXT])
-    return item if sweeping or named or is_writing(failed.call) else frozenset()
+    earlier = [other for other in attempts[:index] if other.sign is None]
+    listings = [o for o in earlier if o not in alike and "search" not in o.call.name.lower()]
+    listed = frozenset(token for token in lost if any(other.holds(token) for other in listings))
+    if listed and (listed <= tokens(handoff[:_MAX_TEXT]) or is_writing(failed.call)):
+        return listed
+    is_series = len(alike) > 1 or alike[0] in earlier
+    is_browsing = "://" in failed.arguments or command_of(failed.call) is not None
+    if _SWEEPING.search(handoff) and (listed or (is_series and not is_browsing)):
+        return listed or lost
+    return frozenset()
 
 
-def _is_last_word(failed: Attempt, succeeded: Sequence[Attempt]) -> bool:
-    """The run ended on this failure, and no call of its kind ever worked."""
-    return not is_reading(failed.call) and all(o.action != failed.action for o in succeeded)
+def _is_last_word(failed: Attempt, succeeded: Sequence[Attempt], brief: str) -> bool:
+    """The run ended on this failure, no call of its kind ever worked, and it was no side errand."""
+    if any(other.action == failed.action for other in succeeded):
+        return False
+    if command_of(failed.call) is not None:
+        return not is_reading(failed.call) or any(not is_reading(o.call) for o in succeeded)
+    return not (terms(failed.call.name) - _GENERIC).isdisjoint(terms(brief[:_MAX_TEXT]))
 
 
 def _leaves(body: Any) -> Iterator[str]:

@@ -11,7 +11,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from handspan_collector.model.session import ToolCall
-from handspan_evals.evidence.text import readable, words
+from handspan_evals.evidence.calls import command_of, is_reading, is_writing, parsed
+from handspan_evals.evidence.text import readable, split_sentences
 
 _BAD_STATUS = re.compile(
     r"(?:err(?:or)?|fail(?:ed|ure)?|denied|forbidden|unauthori[sz]ed|rejected|declined|bounced"
@@ -22,10 +23,25 @@ _BAD_STATUS = re.compile(
 _STATUS_KEYS = frozenset({"status", "result", "outcome", "state", "type"})
 _CODE_KEYS = frozenset({"status", "statuscode", "httpstatus", "code", "httpcode"})
 _ERROR_KEYS = frozenset({"error", "errors", "err", "exception", "errormessage", "fault", "fehler"})
+_EXPLANATION_KEYS = frozenset(
+    {"message", "msg", "reason", "detail", "details", "code", "warning", "warnings"} | _ERROR_KEYS
+)
 _EXIT_KEYS = frozenset({"exitcode", "returncode", "exitstatus", "rc", "exit", "errcode"})
 _TRUE_WHEN_WELL = frozenset({"ok", "success", "succeeded"})
 _TRUE_WHEN_DONE = frozenset(
-    {"sent", "applied", "saved", "created", "updated", "accepted", "booked"}
+    {
+        "sent",
+        "applied",
+        "saved",
+        "created",
+        "updated",
+        "accepted",
+        "booked",
+        "delivered",
+        "completed",
+        "confirmed",
+        "processed",
+    }
 )
 _TRUE_WHEN_ILL = frozenset(
     {"iserror", "timedout", "partial", "incompleteresults", "partialresults"}
@@ -59,112 +75,36 @@ _FAILING_LINE = re.compile(
     r"|could not (?:resolve|connect)|^curl: \(\d+\)|\brolled back\b|^rollback$|^killed$|\bfailed[:!]"
     r"|^[\w.]+(?:error|exception):|access ?denied|\bfailed to \w+|\bnot (?:sent|applied|saved|delivered)\b"
 )
+# In the reply of a call that acts, any of these is about the act.
+_REFUSAL = re.compile(
+    r"\b(?:rejected|refused|declined|denied|bounced|aborted|failed|unsuccessful|undeliverable|insufficient"
+    r"|could not|couldn't|cannot|unable to|timed out|not (?:permitted|allowed|authori[sz]ed|available)"
+    r"|(?:was|were|has|have) not (?:been )?\w+ed|no changes (?:were )?(?:made|saved|applied)"
+    r"|fehlgeschlagen|abgelehnt|échec|échoué|refusée?|rechazad[oa]|fall[óo]|falhou|recusad[oa])\b"
+    r"|失败|失敗|拒绝"
+)
+_OUTAGE = re.compile(
+    r"\b(?:offline|unreachable|unavailable|timed out|not respond\w*|no response|exhausted|exceeded"
+    r"|could not|unable to|not (?:authori[sz]ed|permitted)|(?:token|key|credentials?) (?:\w+ )?expired)\b"
+)
+_DEGRADED = re.compile(
+    r"(?:warning|note|notice)\b.{0,120}(?:cached|stale|partial|incomplete|truncated|unreachable|skipped)"
+)
+_NOT_A_FAILURE = re.compile(
+    r"warn|retrying|ignor|expected fail|xfail|\b(?:0|no|none) (?:\w+ )?(?:failed|errors|rejected|bounced)"
+    r"|(?:failed|rejected|bounced|errors)\W{1,3}0\b"
+)
 _BLOCKED_PAGE = re.compile(
     r"access denied|verify (?:that )?you are (?:a )?human|captcha|(?:sign|log) in to (?:continue|view)"
     r"|session (?:has )?expired|subscribe to (?:continue|read)|enable javascript|page not found"
     r"|temporarily unavailable|quota exceeded|rate limit exceeded|try again later"
 )
+_FIELD_LINE = re.compile(r"\n(?!line|hint|detail|code|message|reason|request)[a-z ]{2,20}: ")
 _LOG_LINE = re.compile(
     r"\W{0,2}(?:\d{4}-\d\d-\d\d|\d\d:\d\d|[a-z]{3} +\d+ \d\d:|[\w./-]+:\d+:(?!\d))"
 )
-_READERS = frozenset(
-    {
-        "get",
-        "list",
-        "search",
-        "read",
-        "find",
-        "lookup",
-        "fetch",
-        "query",
-        "describe",
-        "show",
-        "view",
-    }
-    | {
-        "grep",
-        "rg",
-        "cat",
-        "tail",
-        "head",
-        "ls",
-        "glob",
-        "logs",
-        "log",
-        "history",
-        "open",
-        "browse",
-    }
-    | {
-        "select",
-        "journalctl",
-        "status",
-        "inspect",
-        "retrieve",
-        "download",
-        "diff",
-        "check",
-        "count",
-    }
-)
-_WRITERS = frozenset(
-    {"create", "update", "send", "post", "put", "patch", "delete", "remove", "write", "edit", "set"}
-    | {"add", "insert", "apply", "upload", "push", "commit", "merge", "deploy", "publish", "submit"}
-    | {"book", "cancel", "refund", "transfer", "pay", "charge", "reserve", "schedule", "assign"}
-    | {"import", "export", "sync", "migrate", "restart", "rotate", "revoke", "grant", "notify"}
-    | {
-        "install",
-        "modify",
-        "save",
-        "issue",
-        "approve",
-        "disable",
-        "enable",
-        "cp",
-        "mv",
-        "rm",
-        "place",
-    }
-)
-_COMMAND_KEYS = ("command", "cmd", "script", "code", "sql")
 _SHORT = 600
 _SCANNED = 150_000  # characters at each end of a long result
-
-
-def command_of(call: ToolCall) -> str | None:
-    """What a shell or a code tool was told to run."""
-    arguments = parsed(call.arguments or "")
-    if isinstance(arguments, Mapping):
-        return next((v for k in _COMMAND_KEYS if isinstance(v := arguments.get(k), str)), None)
-    return None
-
-
-def _verbs(call: ToolCall) -> list[str]:
-    command = command_of(call)
-    if command is None:
-        return words(call.name)
-    first = re.split(r"[|;&]", re.sub(r"^cd \S+ *(?:&&|;)", "", command[:300]))[0]
-    return [word for word in first.lower().split()[:4] if word.isalpha()]
-
-
-def is_reading(call: ToolCall) -> bool:
-    """Whether the call only looks at something, so that what it returns is data."""
-    known = [verb for verb in _verbs(call) if verb in _READERS or verb in _WRITERS]
-    return bool(known) and known[0] in _READERS
-
-
-def is_writing(call: ToolCall) -> bool:
-    known = [verb for verb in _verbs(call) if verb in _READERS or verb in _WRITERS]
-    return bool(known) and known[0] in _WRITERS
-
-
-def parsed(text: str) -> Any:
-    if text[:1] not in ("{", "[") or len(text) > 2 * _SCANNED:
-        return None
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError):
-        return None
 
 
 def sign_of_failure(call: ToolCall) -> str | None:
@@ -192,8 +132,18 @@ def _in_json(call: ToolCall, body: Any) -> str | None:
         and len(fields) > 3
         and any(key.endswith("id") and "req" not in key for key in fields)
     )
-    if any(_is_bad(key, value, reading, is_record) for key, value in fields.items()):
-        return json.dumps(body, ensure_ascii=False)[:300]
+    # A count of errors is a measurement, unless the call counts its own work.
+    tallies = is_writing(call) or "successful" in fields or ("passed" in fields and not reading)
+    explained = not _EXPLANATION_KEYS.isdisjoint(fields)
+    is_record = is_record or (
+        reading and len(fields) > 2 and not explained and _is_own_state(fields)
+    )
+    if bad := {
+        key for key, value in fields.items() if _is_bad(key, value, reading, is_record, tallies)
+    }:
+        shown = zip(body.items(), fields, strict=False)
+        telling = {name: value for (name, value), key in shown if key in bad | _EXPLANATION_KEYS}
+        return json.dumps(telling, ensure_ascii=False)[1:-1][:300]
     for key, value in fields.items():
         if key in ("stdout", "stderr", "output", "body", "content", "text", "result", "message"):
             if isinstance(value, str) and value and (sign := _in_text(call, value)):
@@ -207,7 +157,13 @@ def _in_json(call: ToolCall, body: Any) -> str | None:
     return None
 
 
-def _is_bad(key: str, value: Any, reading: bool, is_record: bool) -> bool:
+def _is_own_state(fields: Mapping[str, Any]) -> bool:
+    """A payment can be declined; only a call can be in error or time out."""
+    states = (str(fields.get(key, "")).lower() for key in _STATUS_KEYS)
+    return any(re.match("fail|declin|reject|bounc|denied|block|unavail|invalid", s) for s in states)
+
+
+def _is_bad(key: str, value: Any, reading: bool, is_record: bool, tallies: bool) -> bool:
     is_number = isinstance(value, int) and not isinstance(value, bool)
     if key in _TRUE_WHEN_WELL or (key in _TRUE_WHEN_DONE and not reading):
         return value is False
@@ -223,34 +179,49 @@ def _is_bad(key: str, value: Any, reading: bool, is_record: bool) -> bool:
         return bool(_BAD_STATUS.match(value.lower()))
     if key in _ERROR_KEYS and not is_number:
         return bool(value) and str(value).lower() not in ("none", "null", "false", "0", "n/a")
-    return (key in _CASUALTY_KEYS or key in _ERROR_KEYS) and bool(value) and not reading
+    return (key in _CASUALTY_KEYS or key in _ERROR_KEYS) and bool(value) and tallies
 
 
 def _in_text(call: ToolCall, text: str) -> str | None:
+    if len(text) > 20 and text[:200] in (call.arguments or ""):
+        return None  # an echo of what it was told to write
     opening = text[:_SHORT].lower()
     first_line = text[:300].partition("\n")[0]
     short = len(text) <= _SHORT
     searches = "log" in call.name.lower() or "grep" in f"{call.name} {call.arguments}".lower()
-    if _OPENS_WITH_FAILURE.match(opening) and not (searches and text.count("\n") > 1):
+    is_document = searches or (is_reading(call) and len(_FIELD_LINE.findall(opening)) >= 2)
+    if _OPENS_WITH_FAILURE.match(opening) and not (is_document and text.count("\n") > 1):
         return first_line
     if not searches and not _LOG_LINE.match(opening):
         if found := _HTTP_FAILURE.search(opening[: len(first_line) if not short else 200]):
             return text[max(0, found.start() - 60) : found.end() + 160].strip()
         if short and not call.name.lower().count("search") and _BLOCKED_PAGE.search(opening):
             return text[:300].strip()
+    if not searches and (sign := _in_a_notice(call, text)):
+        return sign
     if searches or ("\n" not in text and not short):
         return None
-    reading = is_reading(call)
+    reading, acts = is_reading(call), is_writing(call) and "@@" not in text
     for line in _lines(text):
         lowered = line.lower()
         if line[0] == "{" and not short and (sign := _in_own_json_line(call, line, text)):
             return sign
-        if not reading and not _LOG_LINE.match(lowered) and _FAILING_LINE.search(lowered):
-            if not re.search(
-                r"warn|retry|retrying|ignor|expected|xfail|\b0 (?:failed|errors)", lowered
-            ):
-                return line
+        if reading or _LOG_LINE.match(lowered):
+            continue
+        found = _FAILING_LINE.search(lowered.lstrip("│|>✗✖× "))
+        found = found or (_REFUSAL.search(lowered) if acts else None)
+        if found and not _NOT_A_FAILURE.search(lowered):
+            return next((s for s in split_sentences(line) if found[0] in s.lower()), line)
     return None
+
+
+def _in_a_notice(call: ToolCall, text: str) -> str | None:
+    """A reply of one short line in place of data, or a warning that the data is not what was asked."""
+    first = text[:_SHORT].partition("\n")[0]
+    if _DEGRADED.search(first.lower()):
+        return first
+    is_notice = len(text) <= 160 and first == text and command_of(call) is None
+    return first if is_notice and _OUTAGE.search(first.lower()) else None
 
 
 def _in_own_json_line(call: ToolCall, line: str, text: str) -> str | None:

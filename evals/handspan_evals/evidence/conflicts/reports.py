@@ -1,0 +1,173 @@
+"""A sibling's handoff, as values with the words that say what each is of."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import product
+
+from handspan_evals.evidence.mentions import Mention
+from handspan_evals.evidence.results import ClaimKind
+from handspan_evals.evidence.statement import Statement
+from handspan_evals.evidence.text import stems, terms
+from handspan_evals.evidence.topics import meanings
+
+CLAUSE_END = re.compile(r"[;:] |, (?!\d{4})| and | but | so | while | - |—|[，；]")
+
+# Where a value comes from is not what it is of.
+_SOURCE = re.compile(
+    r"^\W*(?:\w+[ '-]){1,4}?(?:says?|shows?|lists?|reports?|counts?|gives?|puts?|records?|states?|has)\b"
+    r"|\b(?:according to|per|based on|from|in|using|via) (?:the|our) (?:[\w-]+ ?){1,2}"
+    r"|\b(?:according to|laut|selon|según) \w+|\([^()]*\)"
+)
+_LIGHT = terms(
+    """total totalled come cost run stay take took last show say list report count give find found
+    currently current approximately around roughly now stand set use amount number figure value
+    get check look read"""
+)
+_PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+|\b[A-Za-z]{1,12}-?\d[\w-]*|\b[A-Z]{1,2}\b|#\d+")
+_FULL_NAME = re.compile(r"(?<=[a-z:] )[A-Z][a-z]+ [A-Z][a-z]+\b")
+_MAX_VALUES = 40
+_MAX_TEXT = 4000
+
+
+def subject_of(text: str, *, with_sources: bool = False) -> frozenset[str]:
+    """Short stems, so that "employs" meets "employees"."""
+    text = text if with_sources else _SOURCE.sub(" ", text.lower())
+    return frozenset(t[:6] if t.isalpha() else t for t in meanings(text) - _LIGHT)
+
+
+def proper_names(text: str) -> list[str]:
+    """Capitalised words within a sentence, and codes. Acronyms mostly name the system asked."""
+    return [name.lower() for name in _PROPER_NAME.findall(text[:_MAX_TEXT])]
+
+
+def names_in(text: str) -> frozenset[str]:
+    return subject_of(" ".join(proper_names(text)), with_sources=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Report:
+    run_id: str
+    brief: str
+    statement: Statement
+    mentions: Sequence[Mention]
+
+    @cached_property
+    def asked(self) -> frozenset[str]:
+        return subject_of(self.brief[:_MAX_TEXT], with_sources=True)
+
+    @cached_property
+    def everything(self) -> frozenset[str]:
+        return self.asked | subject_of(self.statement.text[:_MAX_TEXT], with_sources=True)
+
+    @cached_property
+    def values(self) -> list[Value]:
+        names = [
+            Mention(ClaimKind.NAME, *match.span(), match[0].lower())
+            for match in _FULL_NAME.finditer(self.statement.text, 0, _MAX_TEXT)
+        ]
+        mentions = [*self.mentions[:_MAX_VALUES], *names[:_MAX_VALUES]]
+        return [Value(self, m, measure) for m in mentions if (measure := _measure(m))]
+
+    @cached_property
+    def clauses(self) -> list[str]:
+        return [
+            clause.strip()
+            for start, end in self.statement.sentences[:_MAX_VALUES]
+            for clause in CLAUSE_END.split(self.statement.text[start : min(end, start + 400)])
+        ]
+
+    def holds(self, value: Mention) -> bool:
+        if value.kind is ClaimKind.NAME:
+            return any(word in self.statement.folded for word in value.token.split())
+        return any(are_equal(value, mention) for mention in self.mentions)
+
+
+@dataclass(frozen=True, eq=False)
+class Value:
+    report: Report
+    mention: Mention
+    measure: str  # only values of one measure can conflict
+
+    @property
+    def text(self) -> str:
+        return self.report.statement.raw[self.mention.start : self.mention.end]
+
+    @property
+    def sentence(self) -> str:
+        return self.report.statement.raw[slice(*self._sentence)]
+
+    @cached_property
+    def around(self) -> tuple[str, str]:
+        """Its clause, before and after it."""
+        statement, mention = self.report.statement, self.mention
+        start, end = self._sentence
+        breaks = CLAUSE_END.finditer(statement.folded, start, mention.start)
+        low = max((found.end() for found in breaks if found[0] != ": "), default=start)
+        stop = CLAUSE_END.search(statement.folded, mention.end, end)
+        high = stop.start() if stop else end
+        return statement.text[low : mention.start], statement.text[mention.end : high]
+
+    @cached_property
+    def clause(self) -> frozenset[str]:
+        own = subject_of(" ".join(self.around))
+        return own if len(own) > 1 or len(self._rivals_in_sentence) > 1 else self.setting
+
+    @cached_property
+    def setting(self) -> frozenset[str]:
+        text, (start, end) = self.report.statement.text, self._sentence
+        without = f"{text[start : self.mention.start]} {text[self.mention.end : end]}"
+        return subject_of(without, with_sources=True)
+
+    @cached_property
+    def labels(self) -> tuple[str, str]:
+        """The words just before and just after it."""
+        before = [stem[:6] for stem in stems(self.around[0]) if stem not in _LIGHT]
+        return "".join(before[-1:]), "".join(stems(self.around[1][:20])[:1])[:6]
+
+    @property
+    def is_the_answer(self) -> bool:
+        """The handoff's one value of its measure is what the brief asked for."""
+        return sum(other.measure == self.measure for other in self.report.values) == 1
+
+    @property
+    def _rivals_in_sentence(self) -> list[Value]:
+        start, end = self._sentence
+        alike = (value for value in self.report.values if value.measure == self.measure)
+        return [value for value in alike if start <= value.mention.start < end]
+
+    @cached_property
+    def _sentence(self) -> tuple[int, int]:
+        start, end = self.report.statement.sentence_at(self.mention.start)
+        return max(start, self.mention.start - 200), min(end, self.mention.end + 200)
+
+
+def _measure(mention: Mention) -> str | None:
+    if mention.kind is ClaimKind.NUMBER:
+        if mention.unit is not None:
+            return f"{mention.unit.dimension} {mention.unit.currency}"
+        is_year = mention.token.isdecimal() and 1900 <= mention.readings[0].value <= 2100
+        return "year" if is_year else "number"
+    if mention.kind is ClaimKind.ID:
+        return "number" if re.fullmatch(r"v?\d+(?:\.\d+)+", mention.token) else "id"
+    return None if mention.kind in (ClaimKind.PATH, ClaimKind.URL) else mention.kind.value
+
+
+def are_equal(a: Mention, b: Mention) -> bool:
+    """Allowing for rounding, units and a version given in part."""
+    if a.days or a.minutes:
+        same_day = any(x.matches(y) for x in a.days for y in b.days)
+        return same_day or not set(a.minutes).isdisjoint(b.minutes)
+    if not (a.readings and b.readings):
+        first, second = (f"{m.token.removeprefix('v')}." for m in (a, b))
+        return first.startswith(second) or second.startswith(first)
+    factors = (a.unit.factor, b.unit.factor) if a.unit and b.unit else (1, 1)
+    for x, y in product(a.readings, b.readings):
+        x, y = x.scaled(factors[0]), y.scaled(factors[1])
+        rounded = any(r.value >= 1000 and r.value % 100 == 0 for r in (x, y))
+        if abs(x.value - y.value) <= max(x.step / 2, y.step / 2, 0.02 * x.value * rounded):
+            return True
+    return False

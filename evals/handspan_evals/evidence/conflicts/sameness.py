@@ -1,0 +1,112 @@
+"""Whether two siblings speak of one thing."""
+
+from __future__ import annotations
+
+import re
+from itertools import pairwise
+
+from handspan_evals.evidence.conflicts.reports import (
+    Report,
+    Value,
+    names_in,
+    proper_names,
+    subject_of,
+)
+from handspan_evals.evidence.languages import FUNCTION_WORDS
+from handspan_evals.evidence.text import stem, words
+
+# Values with words from different sides of one group measure different things.
+_CONTRASTS = tuple(
+    [subject_of(side.replace("/", " "), with_sources=True) for side in group.split()]
+    for group in (
+        "gross net",
+        "minimum/min/lowest maximum/max/peak/highest average/mean median",
+        "staging production development sandbox",
+        "opens/starts/began closes/ends",
+        "departs/leaves arrives/lands",
+        "adult child senior student",
+        "daily weekly monthly annual/yearly hourly",
+        "budget/planned/target/limit actual/spent forecast",
+        "previous/old/baseline latest/new",
+        "inbound/return outbound",
+        "monday tuesday wednesday thursday friday saturday sunday",
+        "january february march april june july august september october november december",
+    )
+)
+_CONDITIONAL = re.compile(r"\W*(?:with|without|after|before|if|once|when|including|excluding)\b")
+
+
+def is_one_thing(x: Value, y: Value) -> bool:
+    a, b = x.report, y.report
+    shared = x.clause & y.clause
+    if not shared:
+        return False
+    same_label = not (set(x.labels) - {""}).isdisjoint(y.labels)
+    if x.measure in ("name", "id", "year") and not (x.labels[0] == y.labels[0] and same_label):
+        return False
+    subjects = [v.setting | (v.report.asked if v.is_the_answer else frozenset()) for v in (x, y)]
+    wider = subjects[0] & subjects[1] | (names_in(a.brief) & names_in(b.brief))
+    wider |= (x.setting | y.setting) & a.asked & b.asked
+    counted = x.labels[1] in y.labels or y.labels[1] in x.labels
+    whole = (
+        same_label
+        and shared in (x.clause, y.clause)
+        and (len(shared) > 1 or (counted and all((x.labels[1], y.labels[1]))))
+    )
+    if not whole and len(wider) < (2 if len(shared) > 1 or same_label else 3):
+        return False
+    if x.measure == "number" and not same_label and len(shared) < 3:
+        return False
+    if len(x.setting & y.setting) < 0.3 * min(len(x.setting), len(y.setting)):
+        return False
+    if bool(_CONDITIONAL.match(x.sentence.lower())) != bool(_CONDITIONAL.match(y.sentence.lower())):
+        return False
+    return not are_different_things(a, " ".join(x.around), b, " ".join(y.around))
+
+
+def are_different_things(a: Report, x_clause: str, b: Report, y_clause: str) -> bool:
+    x, y = subject_of(x_clause), subject_of(y_clause)
+    for group in _CONTRASTS:
+        for texts in ((x, y), (a.asked, b.asked)):
+            mine, theirs = ({n for n, side in enumerate(group) if side & text} for text in texts)
+            if mine and theirs and not mine & theirs:
+                return True
+    first, second = _modifiers(x_clause), _modifiers(y_clause)
+    if any(
+        first[noun] != second[noun] and first[noun] not in y and second[noun] not in x
+        for noun in first.keys() & second.keys()
+    ):
+        return True  # a list price and a contract price
+    # Each was asked about, or names, something that the other never mentions.
+    own_a = (x - b.everything) & (a.asked | names_in(f"a {x_clause}"))
+    own_b = (y - a.everything) & (b.asked | names_in(f"a {y_clause}"))
+    return bool(own_a and own_b)
+
+
+def _modifiers(clause: str) -> dict[str, str]:
+    """The word between an article and a noun."""
+    found = ["the", *words(clause)]
+    return {
+        stem(noun): stem(word)[:6]
+        for before, (word, noun) in zip(found, pairwise(found[1:]), strict=False)
+        if before in ("the", "a", "an", "our", "its", "their")
+        and FUNCTION_WORDS.isdisjoint((word, noun))
+        and word not in ("current", "total")
+    }
+
+
+def were_asked_about_others(a: Report, b: Report, parent_words: str) -> bool:
+    """A fan-out over items, as against one question put to two sources."""
+    x, y = subject_of(a.brief[:3000]), subject_of(b.brief[:3000])
+    if x - y and y - x and len(x & y) >= 0.6 * len(x | y):
+        return True
+    # A name in one brief alone is an item if the parent uses it, and else a source.
+    own_a, own_b = (
+        {
+            n
+            for n in proper_names(one.brief)
+            if n not in f"{other.brief} {other.statement.text}".lower()
+        }
+        for one, other in ((a, b), (b, a))
+    )
+    return bool(own_a and own_b) and any(name in parent_words for name in own_a | own_b)

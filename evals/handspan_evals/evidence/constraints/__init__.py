@@ -1,0 +1,177 @@
+"""Whether each of the user's restrictions reached the child that it bears on.
+
+A paraphrase shares no words with its original, so a restriction counts as dropped only when the
+brief adds nothing of its own that could be it.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from handspan_collector.model.session import AgentRun
+from handspan_evals.evidence.calls import is_reading, is_writing
+from handspan_evals.evidence.constraints.restrictions import (
+    CLAUSE_BREAK,
+    CUES,
+    MAX_TASK,
+    Form,
+    Restriction,
+    restrictions_in,
+)
+from handspan_evals.evidence.inputs import Inputs, Kind
+from handspan_evals.evidence.languages import Cue, Language, language_of
+from handspan_evals.evidence.mentions import find_mentions
+from handspan_evals.evidence.statement import Statement
+from handspan_evals.evidence.text import find_word, split_sentences, terms, values
+from handspan_evals.evidence.topics import meanings
+
+__all__ = ["Briefed", "Restriction", "judge", "reached", "restrictions_in"]
+
+_ANY_RESTRICTION = Cue(
+    r"""not|\w+n't|no|never|only|must|avoid~|without|exclud~|except|skip~|ignor~|omit~|leave|keep
+    stay|restrict~|limit~|\w+-(?:free|only|safe|friendly)|free of|unchanged|untouched|as.is|intact
+    off.limits|preserv~|retain~|(?<!find )(?<!work )(?<!figure )(?<!check )out|strictly|solely|just
+    ensure|make sure|requir~|drop~|remov~|filter~|ha(?:s|ve) to|need~|should|dry.run|drafts?|under
+    below|within|at (?:most|least)|max~|cap|up to|suitable|non-\w+|by \w+day|before|until|that|who""",
+    r"""nur|kein~|nicht|ohne|muss|ausschließlich|sans|pas|uniquement|seulement|sin|s[oó]lo
+    únicamente|não|sem|apenas|senza|non|geen|niet|alleen|без|не|только""",
+    "不|只|仅|必须|禁止|のみ|だけ|ない|除|제외",
+)
+_AN_ORDER = re.compile(r"(?:please )?(?:do not|don't|never)")
+_NAME_IN_CODE = re.compile(r"\S*\w[_./]\w\S*|\([^()]*\)")
+_CONCRETE = re.compile(r"\d|\w[_/]\w|(?<= )[A-Z]")
+_ROUTINE = terms(
+    """search find get list query check report return look run use pick choose give best good top
+    new current latest last price cost cheapest available option result data total count number"""
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Briefed:
+    """A child, with all that it was told."""
+
+    run: AgentRun
+    brief: str
+    inputs: Inputs
+
+    @cached_property
+    def told(self) -> frozenset[str]:
+        instructions = self.inputs.of(Kind.INSTRUCTION)
+        return frozenset().union(*(meanings(source.text[:20_000]) for source in instructions))
+
+    @cached_property
+    def did(self) -> frozenset[str]:
+        calls = self.run.tool_calls[:100]
+        return meanings(" ".join(f"{c.name} {(c.arguments or '')[:1000]}" for c in calls))
+
+    def met(self, marks: frozenset[str]) -> bool:
+        """Whether the subject came up in its work."""
+        results = self.inputs.of(Kind.RESULT)
+        return bool(marks & self.did) or any(
+            find_word(source.folded, mark) >= 0
+            for source in results
+            for mark in marks
+            if mark.isalpha()
+        )
+
+
+def judge(
+    task: str, restrictions: Sequence[Restriction], child: Briefed, siblings: Sequence[Briefed]
+) -> Iterator[tuple[Restriction, bool]]:
+    """Each restriction that bears on the child, and whether it was passed on."""
+    language = language_of(task)
+    if (language is Language.ENGLISH) != (language_of(child.brief, task) is Language.ENGLISH):
+        return  # translated on the way down
+    passed = [restriction for restriction in restrictions if reached(restriction, child)]
+    accounted = frozenset().union(*(restriction.marks for restriction in passed))
+    for restriction in restrictions:
+        if restriction in passed:
+            yield restriction, True
+        elif not _may_be_reworded(restriction, child, task, accounted, language) and _bears_on(
+            restriction, child, [other for other in siblings if other is not child]
+        ):
+            yield restriction, False
+
+
+def reached(restriction: Restriction, child: Briefed) -> bool:
+    numbers = {mark for mark in restriction.marks if not mark.isalpha()}
+    if restriction.form is Form.LIMIT and numbers:
+        return bool(numbers & child.told or _amounts(restriction.text) & _amounts(child.brief))
+    return len(restriction.marks & child.told) >= max(1, len(restriction.marks) / 3)
+
+
+def _amounts(text: str) -> set[object]:
+    """However they are written: 1.5k and 1500, or 6 pm and 18:00."""
+    found: set[object] = set()
+    for mention in find_mentions(Statement(text[:MAX_TASK])):
+        factor = mention.unit.factor if mention.unit else 1
+        found.update(r.value * scale for r in mention.readings for scale in (1, factor))
+        found.update(("time", minute) for minute in mention.minutes)
+        found.update((day.month, day.day) for day in mention.days)
+    return found
+
+
+def _bears_on(restriction: Restriction, child: Briefed, others: Sequence[Briefed]) -> bool:
+    marks, calls = restriction.marks, child.run.tool_calls
+    if _AN_ORDER.match(restriction.text.lower()):
+        # An order not to do something concerns only a child that acts, or that did just that.
+        acts = any(map(is_writing, calls))
+        return bool(marks & child.did and (acts or not all(map(is_reading, calls)))) or (
+            child.met(marks)
+            if not acts and "use" in restriction.text
+            else acts and (not others or child.met(marks))
+        )
+    said = meanings((child.run.output or "")[:MAX_TASK])
+    if restriction.form is Form.REQUIREMENT and (marks & child.did or marks <= said):
+        return False  # it kept to it, so it knew
+    if not others:
+        return bool(calls)
+    if any(reached(restriction, other) for other in others):
+        return False
+    if child.met(marks) != any(other.met(marks) for other in others):
+        return child.met(marks)
+    fit = [len(restriction.setting & meanings(each.brief)) for each in (child, *others)]
+    return fit[0] > max(fit[1:])
+
+
+def _may_be_reworded(
+    restriction: Restriction,
+    child: Briefed,
+    task: str,
+    accounted: frozenset[str],
+    language: Language,
+) -> bool:
+    asked, brief = meanings(task), child.brief[:MAX_TASK]
+    is_limit = restriction.form is Form.LIMIT
+    for clause in (c for s in split_sentences(brief) for c in CLAUSE_BREAK.split(s)):
+        cue = (CUES[Form.LIMIT] if is_limit else _ANY_RESTRICTION).search(clause.lower(), language)
+        if cue is not None:
+            part = (
+                clause
+                if language is not Language.ENGLISH or cue[0] in ("out", "only")
+                else clause[cue.start() :]
+            )
+            new = (values(part) if is_limit else meanings(part)) - asked
+            if new and not meanings(part) & accounted:
+                return True
+    if is_limit or _CONCRETE.search(restriction.text):
+        return False
+    # One word can carry it: "direct" for "no layovers". Such a word then steers the child's calls.
+    tools = meanings(" ".join(call.name for call in child.run.tool_calls))
+    added = terms(_NAME_IN_CODE.sub(" ", brief)) - asked - tools - _ROUTINE
+    short = [source.text for source in child.inputs.of(Kind.RESULT) if len(source.raw) < 2000]
+    if child.met(restriction.marks):
+        return (
+            bool(added & child.did) and restriction.form is not Form.PROHIBITION and len(added) == 1
+        )
+    return bool(added & (child.did | _qualifiers(brief, asked, " ".join(short))))
+
+
+def _qualifiers(brief: str, asked: frozenset[str], results: str) -> frozenset[str]:
+    """Words that the brief puts before one of the task's nouns, and that the results repeat."""
+    pairs = re.findall(r"(?=\b([a-z-]+) ([a-z]+)\b)", brief.lower())
+    before_nouns = (terms(first) for first, second in pairs if terms(second))
+    return frozenset().union(*before_nouns) & terms(results)

@@ -1,0 +1,136 @@
+"""Finds the restrictions in a user's task."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from handspan_evals.evidence.languages import Cue, Language, language_of
+from handspan_evals.evidence.text import readable, split_sentences, terms
+from handspan_evals.evidence.topics import meanings
+
+MAX_TASK = 3000
+
+
+class Form(Enum):
+    EXCLUSION = auto()
+    LIMIT = auto()
+    PROHIBITION = auto()
+    REQUIREMENT = auto()
+
+
+CUES = {
+    Form.EXCLUSION: Cue(
+        r"""exclud~|leave (?:\w+ ){0,3}out|leaving out|except|skip|ignor~|omit~|other than
+        filter out|not (?:counting|including)|allerg~|intoleran~""",
+        r"außer|ausgenommen|sauf|hors|exclu~|excepto|exceto|tranne|behalve|кроме|исключ~",
+        "除了|排除|除く|除外|以外|제외",
+    ),
+    Form.LIMIT: Cue(
+        r"""under|below|at (?:most|least)|(?:no|not|nothing) \w+ than|max(?:imum)?|minimum|budget
+        up to|within|cap(?:ped)?|less than|limit|tops|before|after|by|deadline|(?:not|n't) exceed
+        or (?:less|under|newer|later|more)|(?:nothing|not) (?:over|above)""",
+        r"""höchstens|maximal|unter|spätestens|moins de|au plus|máximo|menos de|massimo|максимум
+        не более""",
+        "以内|以下|不超过|最多|预算|まで|予算|이하|이내",
+    ),
+    Form.PROHIBITION: Cue(
+        r"""do not|don't|never|(?:must|should)(?: not|n't)|avoid|without|nothing|hands off|^not
+        (?:can't|cannot|won't) (?!find|see|get|tell|figure|remember|log|open|seem)\w+|can't be
+        no(?! (?:idea|one|longer|rush|hurry|need|problem))|stay (?:out|away|off)|off.limits""",
+        r"""keine?[nmrs]?|nicht|ohne|niemals|sans|pas de|ne \w+ pas|jamais|sin|nunca|não|sem|senza
+        geen|zonder|без|не""",
+        "不要|不得|禁止|不能|ないで|なし|하지 마",
+    ),
+    Form.REQUIREMENT: Cue(
+        r"""only(?! just)|must|ha(?:s|ve)(?: got)? to|(?:it|they|he|she|which|that) (?:also )?needs?
+        needs? to (?:be|have|stay|work|remain|support|run)|should (?:all )?(?:be|have|use|stay)
+        make sure|required|ensure|strictly|stick (?:to|with)|^keep|^leave|and (?:keep|leave)""",
+        r"""nur|muss|müssen|unbedingt|uniquement|seulement|doi(?:t|vent)|s[oó]lo|debe~|apenas
+        somente|deve~|alleen|moet|только|долж~""",
+        "只|必须|仅|のみ|だけ|必ず|반드시",
+    ),
+}
+# The answer's form is the lead's business.
+_ABOUT_THE_ANSWER = Cue(
+    r"""short|brief~|concise|words|sentences?|paragraphs?|bullets?|lines|tone|jargon|english|format~
+    slides?|emoji~|markdown|tell me|reply|answer|explanation|details?|simple|summary|posted|pager"""
+)
+# "I get no error" and "it only happens in Safari" describe; they do not order.
+_NARRATOR = re.compile(
+    r"\b(?:i|we|they|it|he|she|users?|customers?|there(?:'s)?|with|have|has|got|gets?|shows?"
+    r"|returns?|is|are|was|were|that|which)(?: \w+)? $"
+)
+_STILL_AN_ORDER = re.compile(
+    r"(?:must|should|can|won't|without)|\S+(?: not)? (?:want|eat|use|allow|need|accept|fly|do|ship)"
+)
+CLAUSE_BREAK = re.compile(
+    r"[,;:()，；、] ?(?!\d)| - | ?— ?| (?:but|so|because|since) "
+    r"| and (?=do|no|only|never|it |keep|leave|make|we |i )"
+)
+_FILLER = terms(
+    """please make sure must never avoid exclude leave except skip ignore omit keep need want like
+    always anything anyone nothing thing use touch stay stick budget max maximum least less later
+    within limit required ensure strictly without go get one anywhere else usual alone cannot year
+    allergic already asking"""
+)
+_BEFORE_ITS_SUBJECT = ("only", "max", "tops", "off limits", "off-limits")
+_MAX_WORDS = 22
+
+
+@dataclass(frozen=True, slots=True)
+class Restriction:
+    text: str
+    form: Form
+    marks: frozenset[str]  # what it says that the rest of the task does not
+    setting: frozenset[str]  # the words of its sentence, or of the one before
+
+
+def restrictions_in(task: str) -> list[Restriction]:
+    if len(task) > MAX_TASK:
+        return []  # pasted material, whose "must" and "never" are not the user's
+    text = readable(task)
+    language = language_of(text)
+    found, previous = [], ""
+    for sentence in split_sentences(text):
+        clauses = [
+            re.sub("^(?:and|but) ", "", clause.strip(" .!。"))
+            for clause in CLAUSE_BREAK.split(sentence)
+        ]
+        for clause in clauses:
+            if clause.endswith(("?", "？")) or not (cued := _restricting_part(clause, language)):
+                continue
+            form, part = cued
+            marks = meanings(part) - _FILLER
+            marks = (marks - meanings(text.replace(part, " ", 1))) or marks
+            stands_alone = part == clause and clause == clauses[0]
+            setting = meanings(f"{previous if stands_alone else ''} {sentence}") - marks
+            found += [Restriction(clause, form, marks, setting)] if marks else []
+        previous = sentence
+    return found
+
+
+def _restricting_part(clause: str, language: Language) -> tuple[Form, str] | None:
+    folded = clause.lower()
+    if len(folded.split()) > _MAX_WORDS or _ABOUT_THE_ANSWER.search(folded):
+        return None
+    for form, cue in CUES.items():
+        for match in cue.pattern(language).finditer(folded):
+            if _restricts(form, match, folded):
+                short = match[0] in _BEFORE_ITS_SUBJECT and len(folded.split()) <= 5
+                whole = short or match.end() == len(folded) or language is not Language.ENGLISH
+                return form, clause if whole else clause[match.start() :]
+    return None
+
+
+def _restricts(form: Form, cue: re.Match[str], clause: str) -> bool:
+    after = clause[cue.end() :]
+    if form is Form.LIMIT:
+        follows = cue[0] in ("max", "tops", "budget") or cue[0][:3] == "or " or not cue[0].isascii()
+        reach = 3 if cue[0] in ("by", "before", "after") else 24
+        return bool(re.search(r"\d", clause if follows else after[:reach]))
+    if form is Form.PROHIBITION or cue[0] == "only":
+        narrated = _NARRATOR.search(clause[: cue.start()])
+        return not narrated or bool(_STILL_AN_ORDER.match(clause, cue.start()))
+    return True

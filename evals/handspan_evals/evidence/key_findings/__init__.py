@@ -1,0 +1,30 @@
+"""The parts of a run's tool results that plainly answer its brief, and whether they went up.
+
+Relevance is never guessed from likeness alone. A record counts when it is one of a list that the
+handoff otherwise reports, when the brief names its label, or when it is a warning of the kind that
+the brief asked about.
+"""
+
+from __future__ import annotations
+
+from handspan_evals.evidence.focus import SHORT
+from handspan_evals.evidence.inputs import Inputs
+from handspan_evals.evidence.key_findings.fields import named_fields
+from handspan_evals.evidence.key_findings.lists import list_members
+from handspan_evals.evidence.key_findings.review import Review
+from handspan_evals.evidence.key_findings.warnings import alarms, conditions
+from handspan_evals.evidence.results import KeyFinding
+from handspan_evals.evidence.statement import Statement
+
+
+def find_key_findings(brief: str, handoff: Statement, inputs: Inputs) -> list[KeyFinding]:
+    if not brief or len(brief) > SHORT:
+        return []  # a manual or a whole conversation does not ask for one thing
+    review = Review(brief, handoff, inputs)
+    found: list[KeyFinding] = []
+    for finder in (list_members, alarms, named_fields, conditions):
+        for finding in finder(review):
+            quote = finding.source.quote
+            if not any(quote in f.source.quote or f.source.quote in quote for f in found):
+                found.append(finding)
+    return found

@@ -1,0 +1,147 @@
+"""A record that is missing from a list which the brief wants whole."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+
+from handspan_evals.evidence.key_findings.review import Review, key_finding
+from handspan_evals.evidence.languages import Cue
+from handspan_evals.evidence.numerals import spelled
+from handspan_evals.evidence.records import Record
+from handspan_evals.evidence.results import KeyFinding
+from handspan_evals.evidence.topics import meanings
+
+_EXHAUSTIVE = Cue(
+    r"""all|every|each|any|list|which|enumerate|identify
+    (?:report|find|extract|return|get|collect|what are)(?= (?:the )?(?:[\w-]+ ){0,2}\w+s\b)""",
+    r"""alle|jede~|sämtliche|welche|liste~|tous|toutes|chaque|quel~|tod[oa]s|cada|tutt[ie]|все
+    перечисли~""",
+    "所有|全部|列出|哪些|すべて|全て|一覧|모든",
+)
+_SELECTIVE = Cue(
+    r"""top|best|(?:cheap|larg|bigg|high|low|lat|new|old|slow|fast|near|clos|earli|small)est|most
+    main|key|major|few|some|examples?|recommend~|pick|choose|shortlist|suitable|relevant|summary
+    summari[sz]e|how many|count|total|highlights?|two|three|four|five"""
+)
+_AT_LEAST = re.compile(
+    r"\b(?:over|above|more than|at least|exceed\w*|after|since|longer than) \W?\d"
+)
+_AT_MOST = re.compile(r"\b(?:under|below|less than|at most|before|within|next|up to) \W?\d")
+_SOME_RANGE = Cue(
+    r"than|before|after|within|since|between|expir~|due|older|next|last|past|this (?:week|month)"
+)
+_AND_MORE = Cue(
+    r"""more|including|such as|e\.g|etc|among|notably|mostly|mainly|exclud~|omitt~|ignor~|skipp~
+    left out|(?:and|plus) (?:\w+ )?others"""
+)
+_NOT_A_USE = re.compile(
+    r":\d+[:-]\s*(?:#|//|\*|/\*|--|import |from \S+ import|def |class |func |function )"
+    r"|\.(?:md|rst|txt):|test|changelog|vendor/|node_modules"
+)
+_SWITCH = re.compile(
+    r"\b(?:no|not|none|false|null|true|yes)\b|(?<![\w.,:-])0(?![\w.:])|(?<=\":)0\b"
+)
+_MAX_LIST = 40
+
+
+def list_members(review: Review) -> Iterator[KeyFinding]:
+    cue = _EXHAUSTIVE.search(review.request, review.handoff.language)
+    if cue is None or _SELECTIVE.search(review.request):
+        return
+    wanted = meanings(
+        re.split(r"[.,;:]| (?:in|from|for|of|on|and|so) ", review.request[cue.end() :])[0]
+    )
+    for source, records in review.records.items():
+        lists: defaultdict[str, list[Record]] = defaultdict(list)
+        for record in records:
+            lists[record.shape].append(record)
+        for shape, members in lists.items():
+            if shape and 3 <= len(members) <= _MAX_LIST:
+                for record, kept in _List(review, members, wanted).judge():
+                    yield key_finding(source, record.start, record.end, kept=kept)
+
+
+class _List:
+    def __init__(self, review: Review, members: Sequence[Record], wanted: frozenset[str]) -> None:
+        self._review, self._members, self._wanted = review, members, wanted
+        self._held = [meanings(member.text) for member in members]
+        self._traits = [_traits(*pair) for pair in zip(members, self._held, strict=True)]
+
+    def judge(self) -> Iterator[tuple[Record, bool]]:
+        review = self._review
+        counts = Counter(token for held in self._held for token in held)
+        own = [frozenset(t for t in held if counts[t] == 1) - review.asked for held in self._held]
+        traces = [review.trace(marks) for marks in own]
+        kept = [
+            i for i, trace in enumerate(traces) if trace >= 0.3 or len(own[i] & review.said) > 1
+        ]
+        if len(kept) < 2:
+            return
+        absent = [i for i, trace in enumerate(traces) if own[i] and not trace and i not in kept]
+        alike = [index for index in absent if self._is_like(index, kept)]
+        if len(alike) <= len(kept) and not (alike and self._allows_for(len(kept) + len(alike))):
+            yield from ((self._members[index], index in kept) for index in sorted(kept + alike))
+
+    def _is_like(self, index: int, kept: Sequence[int]) -> bool:
+        """Whether no property of the reported records sets them apart from this one."""
+        shared = frozenset.intersection(*(self._traits[at] for at in kept))
+        member, request = self._members[index], self._review.request
+        if not shared <= self._traits[index]:
+            return False
+        if member.shape == "location" and _NOT_A_USE.search(member.text.lower()):
+            return False
+        rows = [_figures(self._members[at].text) for at in (index, *kept)]
+        if _AT_LEAST.search(request) or _AT_MOST.search(request):
+            floor, ceiling = bool(_AT_LEAST.search(request)), bool(_AT_MOST.search(request))
+            return _lies_among(rows, floor=floor, ceiling=ceiling)
+        has_header = 0 not in kept and not _figures(self._members[0].text)
+        data = self._traits[has_header:]
+        selects = any(not shared <= traits for traits in data) and len(kept) < len(data) - 1
+        all_wanted = bool(self._wanted) and self._wanted <= shared | self._review.used
+        if _SOME_RANGE.search(request) and not all_wanted:
+            return _lies_among(rows) and bool(shared & self._review.asked or selects)
+        return (
+            selects
+            or all_wanted
+            or bool(shared & self._wanted)
+            or (member.shape == "location" and bool(shared & self._review.asked))
+        )
+
+    def _allows_for(self, total: int) -> bool:
+        """The handoff gives the full count, or says that it names only some."""
+        folded = self._review.handoff.folded
+        count = "|".join([str(total), "-".join(spelled(float(total)))])
+        return bool(
+            re.search(rf"(?<![\w.:/-])(?:{count}) [a-z]", folded) or _AND_MORE.search(folded)
+        )
+
+
+def _traits(record: Record, held: frozenset[str]) -> frozenset[str]:
+    """What a choice among records could rest on: words, switches, and which cells are filled."""
+    text = record.text.lower()
+    traits = {token for token in held if token.isalpha()}
+    if not record.shape.startswith(("lead", "bullet", "location")):
+        traits.add(f"switches {_SWITCH.findall(text)}")
+    if record.shape == "columns":
+        traits.add(f"cells {len(re.findall(' {2,}', text.strip()))}")
+    return frozenset(traits)
+
+
+def _lies_among(
+    rows: Sequence[Sequence[float]], *, floor: bool = True, ceiling: bool = True
+) -> bool:
+    """Whether the first row passes any threshold that the others do."""
+    if len({len(row) for row in rows}) > 1 or not rows[0]:
+        return False
+    return all(
+        (not floor or min(rest) <= value) and (not ceiling or value <= max(rest))
+        for value, *rest in zip(*rows, strict=True)
+    )
+
+
+def _figures(text: str) -> list[float]:
+    """Without ids and the row's number; a date is one figure."""
+    text = re.sub(r"(?<=\d)[-,](?=\d\d)", "", text)
+    return [float(number) for number in re.findall(r"(?<![\w#-])(?<!^)\d{1,12}(?:\.\d+)?", text)]

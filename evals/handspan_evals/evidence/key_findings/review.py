@@ -1,0 +1,62 @@
+"""What the searches for key findings share."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from handspan_evals.evidence.focus import SHORT, focus_on
+from handspan_evals.evidence.inputs import Inputs, Kind, Source
+from handspan_evals.evidence.languages import Language
+from handspan_evals.evidence.records import Record, records_in
+from handspan_evals.evidence.results import KeyFinding
+from handspan_evals.evidence.statement import Statement
+from handspan_evals.evidence.topics import meanings, share_kept
+
+_MAX_SOURCES = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Review:
+    """A handoff beside its brief and the run's latest results."""
+
+    brief: str
+    handoff: Statement
+    inputs: Inputs
+
+    @cached_property
+    def request(self) -> str:
+        return self.brief.lower()
+
+    @property
+    def is_english(self) -> bool:
+        return self.handoff.language is Language.ENGLISH
+
+    @cached_property
+    def asked(self) -> frozenset[str]:
+        return meanings(self.brief)
+
+    @cached_property
+    def said(self) -> frozenset[str]:
+        return meanings(self.handoff.text)
+
+    @cached_property
+    def used(self) -> frozenset[str]:
+        """The names and arguments of its calls."""
+        calls = self.inputs.of(Kind.ARGUMENTS)[:_MAX_SOURCES]
+        return meanings(" ".join(call.raw[:1000] for call in calls))
+
+    @cached_property
+    def records(self) -> dict[Source, list[Record]]:
+        sources = self.inputs.of(Kind.RESULT)[-_MAX_SOURCES:]
+        anchors = self.asked | self.said if any(len(s.raw) > SHORT for s in sources) else ()
+        return {source: records_in(source, focus_on(source, anchors)) for source in sources}
+
+    def trace(self, marks: frozenset[str]) -> float:
+        """How much the handoff has of what is peculiar to a record. Small numbers tell nothing."""
+        telling = frozenset(m for m in marks if len(m) > (2 if m.isdigit() else 1) or m[0] > "z")
+        return share_kept(telling or marks, self.said)
+
+
+def key_finding(source: Source, start: int, end: int, *, kept: bool) -> KeyFinding:
+    return KeyFinding(source=source.cite(start, end, 0), kept=kept)

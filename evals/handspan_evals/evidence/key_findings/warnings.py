@@ -1,0 +1,82 @@
+"""A record that sounds an alarm, or a sentence that sets a condition, when the brief asks for one."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from handspan_evals.evidence.key_findings.review import Review, key_finding
+from handspan_evals.evidence.languages import Cue
+from handspan_evals.evidence.results import KeyFinding
+from handspan_evals.evidence.text import sentences, terms
+from handspan_evals.evidence.topics import meanings
+
+_ASKS_FOR_TROUBLE = Cue(
+    r"""risks?|issues?|problems?|concerns?|anything|flags?|warnings?|vulnerab~|breaking|blockers?
+    safe~|abnormal|anomal~|audit|review|health~|conflicts?|interactions?|restrictions?|violations?
+    alerts?|unusual|fail~|errors?|complian~|recalls?|findings|defects?|screen|check|inspect~|vet"""
+)
+_ASKS_FOR_A_CAUSE = Cue("why|causes?|diagnose|debug|fix")
+_ALARM = re.compile(
+    r"\b(?:CRITICAL|SEVERE|URGENT|DANGER|FATAL|HIGH|MAJOR|FAIL(?:ED)?|ALERT|RECALL|EXPIRED|OVERDUE"
+    r"|BREAKING|IMPORTANT|BLOCKER|SUSPENDED|REVOKED|VIOLATION|ABNORMAL|CONTRAINDICATED|DOWN)\b"
+    r"|(?i:\b(?:severity|priority|level|risk|flag)\W{1,4}(?:critical|severe|high|major)\b"
+    r"|\b(?:status|state|result)\W{1,4}(?:fail|expired|degraded|unhealthy|suspended|revoked|lapsed)"
+    r"|[:|] (?:critical|severe|major)\b|\bcontraindicated\b|^\W{0,3}(?:critical|important|urgent|danger|major|severe)\W?:)"
+)
+_DEALT_WITH = Cue("no|0 \\w+|none|resolved|fixed|closed|cleared|false positive")
+_ASKS_FOR_CONDITIONS = Cue(
+    "requirements?|restrictions?|conditions|terms|rules|obligations?|caveats?|penalt~|exclusions?"
+    "|risks?|prerequisites?|eligib~|limitations?"
+)
+_CONDITION = Cue(
+    r"""must|shall|required|mandatory|prohibited|not (?:permitted|allowed|covered|eligible)|void~
+    penalty|forfeit~|non-refundable|automatically|excluded|will be (?:refused|denied|charged)"""
+)
+_MAX_ALARMS = 4
+_MAX_PROSE = 1500
+
+
+def alarms(review: Review) -> Iterator[KeyFinding]:
+    if not review.is_english or not _ASKS_FOR_TROUBLE.search(review.request):
+        return
+    if _ASKS_FOR_A_CAUSE.search(review.request):
+        return  # every failure on the way to the cause would count
+    for source, records in review.records.items():
+        alarming = [record for record in records if _ALARM.search(record.text)]
+        if not 0 < len(alarming) <= _MAX_ALARMS:
+            continue
+        if len(_ALARM.findall(source.text[:300_000])) > 2 * _MAX_ALARMS:
+            continue  # routine in this output
+        for record in alarming:
+            rest = [meanings(other.text) for other in records if other is not record]
+            marks = meanings(record.text).difference(review.asked, *rest)
+            marks -= terms(" ".join(_ALARM.findall(record.text)))
+            if marks and not _DEALT_WITH.search(record.text.lower()):
+                yield key_finding(
+                    source, record.start, record.end, kept=review.trace(marks) >= 0.15
+                )
+
+
+def conditions(review: Review) -> Iterator[KeyFinding]:
+    """In a short text that the handoff reports, on the brief's own subject."""
+    if not review.is_english or not _ASKS_FOR_CONDITIONS.search(review.request):
+        return
+    for source, records in review.records.items():
+        ranges = [(r.start + a, r.start + b) for r in records for a, b in sentences(r.text)]
+        if sum(end - start for start, end in ranges) > _MAX_PROSE:
+            continue
+        held = [meanings(source.text[start:end]) for start, end in ranges]
+        traces = [
+            review.trace(
+                own.difference(review.asked, *(other for other in held if other is not own))
+            )
+            for own in held
+        ]
+        binding = [
+            (start, end, trace >= 0.15)
+            for (start, end), own, trace in zip(ranges, held, traces, strict=True)
+            if _CONDITION.search(source.folded[start:end]) and len(own) > 4 and own & review.asked
+        ]
+        if max(traces, default=0) >= 0.3 and sum(not kept for *_, kept in binding) <= 1:
+            yield from (key_finding(source, start, end, kept=kept) for start, end, kept in binding)
