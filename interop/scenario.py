@@ -110,7 +110,7 @@ def assert_equals_served(session, served):
             delegation = session.delegation_by_child[run.id]
             # smolagents discards all results of a turn in which one call failed.
             windows = [call.request for call in served if job_of(call.request) is job.parent]
-            if any(job.answer in text for w in windows for text in w.texts("user", "tool")):
+            if any(job.answer[:15] in text for w in windows for text in w.texts("user", "tool")):
                 assert delegation.delivery == "delivered"
                 assert job.answer in delegation.received
             else:

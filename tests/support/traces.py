@@ -193,6 +193,7 @@ def merge(*batches):
     return Batch(
         [span for batch in batches for span in batch.spans],
         [record for batch in batches for record in batch.logs],
+        [conflict for batch in batches for conflict in batch.conflicts],
     )
 
 

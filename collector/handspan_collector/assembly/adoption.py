@@ -59,13 +59,13 @@ def return_leaked_calls(tree: Tree) -> None:
                 tree.move(child, owner)
 
 
-def adopt_tools(tree: Tree) -> bool:
+def adopt_tools(tree: Tree) -> None:
     """A tool that ran outside the agent that asked for it, as in a graph's shared tool node."""
     calls = tree.having(SpanRole.MODEL)
     callers = {call.owner for call in calls} - {None}
     strays = [tool for tool in tree.having(SpanRole.TOOL) if tool.owner not in callers]
     if not strays or not callers:
-        return False
+        return
     asked: defaultdict[str, list[Reading]] = defaultdict(list)
     for call in calls:
         for request in call.reply.requests if call.reply and call.owner else ():
@@ -82,10 +82,9 @@ def adopt_tools(tree: Tree) -> bool:
         ]
         if earlier and (owner := max(earlier, key=lambda call: call.span.start_ns).owner):
             tree.move(tool, owner)
-    return True
 
 
-def adopt_agents(tree: Tree) -> bool:
+def adopt_agents(tree: Tree) -> None:
     """An agent that ran beside the tool that started it: within its time, and on its words."""
     agents = [
         agent
@@ -93,7 +92,7 @@ def adopt_agents(tree: Tree) -> bool:
         if agent.tool is None and agent.kind is not DelegationKind.STATE
     ]
     if len(agents) < 2:
-        return False
+        return
     tools = [
         tool
         for tool in tree.having(SpanRole.TOOL)
@@ -101,7 +100,6 @@ def adopt_agents(tree: Tree) -> bool:
     ]
     tools.sort(key=lambda tool: -tool.span.start_ns)
     open_tools: list[Reading] = []
-    moved = False
     for agent in sorted(agents, key=lambda agent: agent.span.start_ns):
         start, end = agent.span.start_ns, agent.span.end_ns
         while tools and tools[-1].span.start_ns <= start + _SLACK_NS:
@@ -113,8 +111,7 @@ def adopt_agents(tree: Tree) -> bool:
         fits = {tool: _fit(agent, tool, len(around)) for tool in around}
         best = max(fits, key=lambda tool: (fits[tool], not tool.children), default=None)
         if best is not None and fits[best] > 0:
-            moved = tree.move(agent, best) or moved
-    return moved
+            tree.move(agent, best)
 
 
 def _fit(agent: Reading, tool: Reading, rivals: int) -> int:

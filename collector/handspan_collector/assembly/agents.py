@@ -66,8 +66,9 @@ def infer_agents(tree: Tree, *, settled: bool) -> None:
             _infer_under_tool(tree, tool)
     _infer_lost(tree, settled)
     tree.refresh()
+    naming = {call.owner for call in tree.having(SpanRole.MODEL) if call.agent_name}
     for reading in tree.order:
-        if reading.role is SpanRole.AGENT or reading.parent is None:
+        if reading in naming or (reading.parent is None and None in naming):
             _split_by_name(tree, reading)
     _infer_unmarked(tree)
 

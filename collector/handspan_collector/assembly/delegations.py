@@ -62,7 +62,7 @@ def _delegation(
     if status is None and use is not None and use.failed:
         status = "failed"
     elif status is None and receipt.envelope and receipt.envelope != child.output:
-        status = reported_status(receipt.envelope, receipt.text or "")
+        status = reported_status(receipt.envelope, child.output or "", receipt.text)
     hit_limit = bool(child.turns) and child.turns[-1].finish_reason == "length"
     return Delegation(
         child_id=child.id,

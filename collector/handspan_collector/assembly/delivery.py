@@ -74,6 +74,8 @@ def find_receipt(child: Run, parent: Run, later_runs: Sequence[Run], settled: bo
     receipt = _as_recorded(child, answer)
     if fit is Likeness.NONE and _was_due(child, parent, settled):
         witness = answer.call if answer else _next_whole_call(child, parent)
+        if child.kind is DelegationKind.BACKGROUND and _has_holes(child, [parent, *later_runs]):
+            witness = None
         if witness is not None and not _has_blank_result(witness):
             held = receipt.text if answer else None
             return Receipt(Delivery.UNDELIVERED, held, witness.span.span_id, receipt.envelope)
@@ -138,6 +140,12 @@ def _was_due(child: Run, parent: Run, settled: bool) -> bool:
         if any(holds(message.text, produced) for message in sibling.first_window or ()):
             return False
     return True
+
+
+def _has_holes(child: Run, runs: Sequence[Run]) -> bool:
+    """Whether a window that might have held a late report was not recorded."""
+    calls = (call for run in runs for call in run.turns if call.span.start_ns >= child.start_ns)
+    return any(call.window is None or call.window_is_cut for call in calls)
 
 
 def _has_blank_result(call: Reading) -> bool:

@@ -91,11 +91,11 @@ def extract(text: str, handoff: str) -> str:
     return str(best) if is_one_field and fits[best] >= Likeness.REWRITTEN else text
 
 
-def reported_status(envelope: str, received: str) -> str | None:
+def reported_status(envelope: str, produced: str, received: str | None) -> str | None:
     """The status that came with a handoff: beside it in JSON, or else in the text around it."""
     found = parsed(envelope)
     if isinstance(found, str):
-        marked = _STATUS.search(found.replace(received, "") if received else found)
+        marked = _STATUS.search(found.replace(produced, ""))
         return marked[1].lower() if marked else None
     objects = [value for _, value in fields(found) if isinstance(value, dict) and "status" in value]
     nearest = next((o for o in objects if received in o.values()), objects[0] if objects else {})

@@ -3,17 +3,31 @@
 from __future__ import annotations
 
 from handspan_collector.assembly.drafts import Arrival, Run
+from handspan_collector.dialects.base import Reading
 from handspan_collector.model.messages import Message, Origin
 
+Window = tuple[tuple[Message, ...], int]  # the messages, and their estimated tokens
 
-def traced_messages(run: Run) -> dict[int, Message]:
-    """By key, each message of the run's conversation with its origin and its source span."""
+
+def traced_windows(run: Run) -> dict[Reading, Window]:
+    """The windows of the run's turns, which share one instance of each message."""
     traced: dict[int, Message] = {}
     for arrival in run.arrivals:
         message = arrival.message
         if message.key not in traced:
             traced[message.key] = with_origin(message, *_origin(run, arrival))
-    return traced
+    windows = {}
+    previous: tuple[Message, ...] = ()
+    messages, tokens = previous, 0
+    for call in run.turns:
+        if window := call.window:
+            if window[: len(previous)] != previous:
+                previous, messages, tokens = (), (), 0
+            added = [traced[message.key] for message in window[len(previous) :]]
+            messages += tuple(added)
+            tokens += sum([message.tokens for message in added])
+            windows[call], previous = (messages, tokens), window
+    return windows
 
 
 def _origin(run: Run, arrival: Arrival) -> tuple[Origin, str | None]:

@@ -8,7 +8,7 @@ from handspan_collector.assembly.delivery import is_launch_notice
 from handspan_collector.assembly.drafts import Run, Use
 from handspan_collector.assembly.texts import holds, transfer_target
 from handspan_collector.dialects.envelopes import result_text
-from handspan_collector.dialects.values import parsed, text
+from handspan_collector.dialects.values import mapping, parsed, text
 from handspan_collector.model.session import DelegationKind, RunStatus
 
 _STOPPED = re.compile(
@@ -126,5 +126,11 @@ def _borrow_output(run: Run, last: list[Use]) -> None:
         if len(last) == 1 and last[0].reading is not None:
             run.output, run.output_span_id = last[0].result, last[0].reading.span.span_id
     elif use.result is not None and not is_launch_notice(use.result):
-        run.output = use.result
+        run.output = _answer_in(use.result, use.answer.message.text if use.answer else "")
         run.output_span_id = use.reading.span.span_id if use.reading else run.id
+
+
+def _answer_in(result: str, told: str) -> str:
+    """Where a framework tells the parent just one field of a result, the rest is its envelope."""
+    values = (value for value in mapping(result).values() if isinstance(value, str) and value)
+    return next((value for value in values if value.strip() == told.strip()), result)

@@ -2,24 +2,21 @@
 
 from __future__ import annotations
 
-from operator import attrgetter
-
 from handspan.policy import Policy
 from handspan_collector.assembly.drafts import Run, Use
-from handspan_collector.assembly.origins import traced_messages, with_origin
+from handspan_collector.assembly.origins import Window, traced_windows, with_origin
 from handspan_collector.assembly.prices import PriceList
 from handspan_collector.assembly.usage import total, usage_of
 from handspan_collector.dialects.base import Reading
-from handspan_collector.model.messages import Message, Origin
+from handspan_collector.model.messages import Origin
 from handspan_collector.model.session import AgentRun, ModelCall, ToolCall, Usage
 
 _NO_POLICY = Policy()
-_key, _tokens = attrgetter("key"), attrgetter("tokens")
 
 
 def freeze_run(run: Run, prices: PriceList) -> AgentRun:
-    traced = traced_messages(run)
-    calls = tuple(freeze_call(call, prices, None if call.tool else traced) for call in run.calls)
+    windows = traced_windows(run)
+    calls = tuple(freeze_call(call, prices, windows.get(call)) for call in run.calls)
     reading = run.reading
     return AgentRun(
         id=run.id,
@@ -52,17 +49,16 @@ def _usage(run: Run, calls: tuple[ModelCall, ...], prices: PriceList) -> Usage:
     return usage
 
 
-def freeze_call(call: Reading, prices: PriceList, traced: dict[int, Message] | None) -> ModelCall:
+def freeze_call(call: Reading, prices: PriceList, traced: Window | None = None) -> ModelCall:
     span, window, reply = call.span, call.window, call.reply
     terms = prices.terms(call.model, call.provider, span.start_ns)
     usage = usage_of(call, terms)
     is_partial = call.window_is_partial or call.window_is_cut
     scale = 1.0
-    if window is not None:
-        if traced is not None:
-            window = tuple(map(traced.__getitem__, map(_key, window)))
+    if window:
+        window, tokens = traced or (window, sum([message.tokens for message in window]))
         if usage.input_tokens and not is_partial:
-            scale = usage.input_tokens / (sum(map(_tokens, window)) + sum(map(_tokens, call.tools)))
+            scale = usage.input_tokens / (tokens + sum([tool.tokens for tool in call.tools]))
     finish_reason = call.finish_reason
     if call.failed:
         finish_reason = "error"

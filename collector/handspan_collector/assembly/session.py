@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from types import MappingProxyType
@@ -30,6 +31,7 @@ from handspan_collector.dialects.values import first, label
 from handspan_collector.model.raw import Batch, Span
 from handspan_collector.model.session import RunStatus, Session, SpanRole
 
+_LARGE_BATCH = 2000
 _ENVIRONMENT = ("deployment.environment.name", "deployment.environment")
 
 
@@ -44,7 +46,15 @@ def assemble(
     `models` overrides prices and window sizes. `unsettled` holds the traces that may still grow.
     """
     prices = PriceList(models)
-    return [_assemble_one(records, prices, unsettled) for records in group(batch)]
+    # On a large batch the cycle collector finds nothing to free, and takes a third of the time.
+    pause = len(batch.spans) > _LARGE_BATCH and gc.isenabled()
+    try:
+        if pause:
+            gc.disable()
+        return [_assemble_one(records, prices, unsettled) for records in group(batch)]
+    finally:
+        if pause:
+            gc.enable()
 
 
 def _assemble_one(batch: Batch, prices: PriceList, unsettled: Collection[str]) -> Session:
@@ -73,7 +83,7 @@ def _assemble_one(batch: Batch, prices: PriceList, unsettled: Collection[str]) -
     _note_missing_data(tree, runs, loose, gaps)
 
     frozen = tuple(freeze_run(run, prices) for run in runs)
-    loose_calls = tuple(freeze_call(call, prices, None) for call in loose)
+    loose_calls = tuple(freeze_call(call, prices) for call in loose)
     tops = _tops(tree, traces)
     top, resource = tops[0], tops[0].source.resource
     ids = (session_id_of(traces[span.trace_id]) for span in tops)
@@ -124,12 +134,13 @@ def _repair(tree: Tree, content: Content, gaps: Gaps, settled: bool) -> None:
     tree.refresh()
     adoption.return_leaked_calls(tree)
     adoption.follow_links(tree)
+    tree.refresh()
     agents.infer_agents(tree, settled=settled)
     tree.refresh()
-    if adoption.adopt_tools(tree):
-        tree.refresh()
-    if adoption.adopt_agents(tree):
-        tree.refresh()
+    adoption.adopt_tools(tree)
+    tree.refresh()
+    adoption.adopt_agents(tree)
+    tree.refresh()
 
 
 def _tops(tree: Tree, traces: dict[str, list[Span]]) -> list[Span]:

@@ -19,6 +19,7 @@ class Tree:
         self.by_key = readings
         self.order: list[Reading] = []
         self.orphans: list[Reading] = []
+        self._shape: list[tuple[Reading | None, SpanRole]] = []
         self._all = list(readings.values())
         for reading in self._all:
             span = reading.span
@@ -38,6 +39,10 @@ class Tree:
             self._cut_cycles(gaps)
 
     def refresh(self) -> None:
+        shape = [(reading.parent, reading.role) for reading in self._all]
+        if shape == self._shape:
+            return
+        self._shape = shape
         self.order = order = []
         stack = sorted((r for r in self._all if r.parent is None), key=_start, reverse=True)
         while stack:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Mapping, Sequence
 
 from handspan_collector.dialects.base import Dialect, Reading
 from handspan_collector.dialects.content import Content
 from handspan_collector.dialects.responses import add_cache_to_input, finish_reason
-from handspan_collector.dialects.values import count, first, label, mapping, text, to_json
-from handspan_collector.model.raw import Event, Span
+from handspan_collector.dialects.values import amount, count, first, label, mapping, text, to_json
+from handspan_collector.model.raw import Span
 from handspan_collector.model.session import SpanRole
 
 _PREFIX = "claude_code."
@@ -36,6 +37,7 @@ def _read(reading: Reading, content: Content) -> None:
         reading.cache_read_tokens = count(attributes.get("cache_read_tokens"))
         reading.cache_write_tokens = count(attributes.get("cache_creation_tokens"))
         add_cache_to_input(reading)
+        reading.cost_usd = amount(attributes.get("cost_usd"))
         reading.finish_reason = finish_reason(attributes.get("stop_reason"))
     elif kind == "tool":
         _read_tool(reading)
@@ -55,51 +57,42 @@ def _read_tool(reading: Reading) -> None:
 
 
 def _arrange(readings: Sequence[Reading], content: Content) -> None:
-    calls = [reading for reading in readings if reading.role is SpanRole.MODEL]
+    tools = {reading.call_id: reading for reading in readings if reading.call_id}
     for reading in readings:
         parent = reading.parent
         if reading.span.name == _PREFIX + "tool.execution" and reading.failed and parent:
             parent.failed, parent.error = True, reading.error
         if reading.name in _DELEGATING_TOOLS and next(reading.below(), None):
-            kind = label(reading.span.attributes.get("subagent_type"))
-            reading.runs_agent = kind or "subagent"
-    for reading in readings:
-        for event in reading.events:
-            if event.name.endswith(("api_request_body", "api_response_body")):
-                _read_body(event, reading, calls, content)
+            reading.runs_agent = label(reading.span.attributes.get("subagent_type")) or "subagent"
+        if reading.events:
+            _read_logs(reading, tools, content)
 
 
-def _read_body(event: Event, holder: Reading, calls: list[Reading], content: Content) -> None:
-    """Bodies are log records of whichever span was current, so their call has to be found."""
-    is_request = event.name.endswith("api_request_body")
-    call = holder if holder.role is SpanRole.MODEL else _call_of(event, holder, calls, is_request)
-    if call is None:
-        return
-    body = mapping(event.attributes.get("body"))
-    if not body:
-        call.is_damaged = "body" in event.attributes
-    elif not is_request:
-        call.reply = content.reply(body)
-    elif window := content.messages(body.get("messages")):
-        call.window = content.system(body.get("system")) + window
-        call.tools = content.tools(body.get("tools"))
+def _read_logs(holder: Reading, tools: Mapping[str, Reading], content: Content) -> None:
+    """Log records belong to whichever span was current, so each one's call has to be found."""
+    calls = [holder] if holder.role is SpanRole.MODEL else list(holder.below())
+    calls = [call for call in calls if call.role is SpanRole.MODEL]
+    by_end = sorted(calls, key=lambda call: call.span.end_ns)
+    for event in holder.events:
+        said = event.attributes
+        if event.name.endswith("tool_result"):
+            if tool := tools.get(label(said.get("tool_use_id")) or ""):
+                tool.input = text(said.get("tool_input")) or tool.input
+        elif calls and event.name.endswith("api_request_body"):
+            call = _nearest(calls, event.time_ns, lambda call: call.span.start_ns)
+            body = mapping(said.get("body"))
+            call.is_damaged = "body" in said and not body
+            if window := content.messages(body.get("messages")):
+                call.window = content.system(body.get("system")) + window
+                call.tools = content.tools(body.get("tools"))
+        elif calls and event.name.endswith("api_response_body"):
+            call = _nearest(by_end, event.time_ns, lambda call: call.span.end_ns)
+            call.reply = content.reply(mapping(said.get("body")))
 
 
-def _call_of(
-    event: Event, holder: Reading, calls: list[Reading], is_request: bool
-) -> Reading | None:
-    if wanted := event.attributes.get("request_id"):
-        return next((c for c in calls if c.span.attributes.get("request_id") == wanted), None)
-    free = [
-        call
-        for call in holder.below()
-        if call.role is SpanRole.MODEL and (call.window if is_request else call.reply) is None
-    ]
-
-    def distance(call: Reading) -> int:
-        return abs((call.span.start_ns if is_request else call.span.end_ns) - event.time_ns)
-
-    return min(free, key=distance, default=None)
+def _nearest(calls: list[Reading], time_ns: int, time_of: Callable[[Reading], int]) -> Reading:
+    at = bisect_left(calls, time_ns, key=time_of)
+    return min(calls[max(0, at - 1) : at + 1], key=lambda call: abs(time_of(call) - time_ns))
 
 
 DIALECT = Dialect(

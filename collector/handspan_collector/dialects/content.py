@@ -15,6 +15,7 @@ from handspan_collector.model.raw import JsonArray
 
 Key = TypeVar("Key", bound=Hashable)
 Result = TypeVar("Result")
+_LONG_HISTORY = 16
 _ENTRY_LISTS = ("messages", "contents", "input", "choices", "output")
 
 
@@ -35,6 +36,9 @@ class Content:
 
     def __init__(self) -> None:
         self._memos: dict[Callable[[Any], Any], _Memo[Any, Any]] = {}
+        self._read_entry = self.once(_read_entry)
+        # By its first entries, the latest form of each long history: the next will extend it.
+        self._histories: dict[tuple[str, ...], tuple[tuple[str, ...], tuple[Message, ...]]] = {}
 
     def once(self, compute: Callable[[Key], Result]) -> Callable[[Key], Result]:
         """`compute`, remembering its results for as long as this session is being read."""
@@ -45,7 +49,14 @@ class Content:
     def messages(self, value: Any) -> tuple[Message, ...] | None:
         """The messages of a list; None if there is no list, or its content is switched off."""
         entries = _entries(value)
-        return tuple(chain.from_iterable(map(self.once(_read_entry), entries))) or None
+        if len(entries) < _LONG_HISTORY:
+            return tuple(chain.from_iterable(map(self._read_entry, entries))) or None
+        known, messages = self._histories.get(entries[:3], ((), ()))
+        if entries[: len(known)] != known:
+            known, messages = (), ()
+        messages += tuple(chain.from_iterable(map(self._read_entry, entries[len(known) :])))
+        self._histories[entries[:3]] = entries, messages
+        return messages or None
 
     def reply(self, value: Any) -> Message | None:
         """A model's output, as one message."""
@@ -61,7 +72,7 @@ class Content:
     def tools(self, value: Any) -> tuple[ToolDefinition, ...]:
         if value is None:
             return ()
-        return self.once(_read_tools)(tuple(_entries(value)))
+        return self.once(_read_tools)(_entries(value))
 
     def task(self, value: Any) -> str | None:
         """The last thing that a user said in an agent's input."""
@@ -103,10 +114,12 @@ def join_reply(messages: Iterable[Message]) -> Message | None:
     )
 
 
-def _entries(value: Any) -> Sequence[str]:
+def _entries(value: Any) -> tuple[str, ...]:
     """The elements of a list, each as text, by which it is remembered."""
     if isinstance(value, JsonArray):
         return value.items
+    if value is None:
+        return ()
     found = parsed(value)
     if isinstance(found, dict):
         lists = (found[key] for key in _ENTRY_LISTS if isinstance(found.get(key), list))
@@ -115,7 +128,7 @@ def _entries(value: Any) -> Sequence[str]:
         return ()
     if len(found) == 1 and isinstance(found[0], list) and not is_message(found[0]):
         found = found[0]  # LangChain sends a batch of one
-    return [entry if isinstance(entry, str) else to_json(entry) for entry in found]
+    return tuple([entry if isinstance(entry, str) else to_json(entry) for entry in found])
 
 
 def _read_entry(entry: str) -> tuple[Message, ...]:

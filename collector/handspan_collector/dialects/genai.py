@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from itertools import chain
 from typing import Any
 
@@ -57,6 +58,10 @@ _DETAILS_EVENTS = (
 )
 _MESSAGE_EVENTS = {f"gen_ai.{r}.message": r for r in ("system", "user", "assistant", "tool")}
 _PARTIAL_WINDOW = "handspan.window.partial"  # set on spans that are made from a transcript
+_LAST_FINISH_REASON = re.compile(r', ?"finish_reason": ?"([\w.-]+)"}$')
+_FLATTENED = frozenset(
+    f"gen_ai.{name}.0.{field}" for name in ("prompt", "completion") for field in ("role", "content")
+)
 _CHOICE = "gen_ai.choice"
 
 
@@ -113,13 +118,12 @@ def _read_usage(reading: Reading, attributes: Attributes) -> None:
 def _read_messages(reading: Reading, attributes: Attributes, content: Content) -> None:
     given = first(attributes, ("gen_ai.input.messages", "gen_ai.prompt"))
     made = first(attributes, ("gen_ai.output.messages", "gen_ai.completion"))
-    window, reply = content.messages(given), content.reply(made)
+    window = content.messages(given)
+    reply, reading.finish_reason = _read_output(made, content)
     reading.is_damaged = _is_cut_json(given, window) or _is_cut_json(made, reply)
-    if made is not None:
-        reading.finish_reason = _finish_reason_in(made)
     if window is None and reading.events:
         window, reply = _read_events(reading, content, reply)
-    if window is None and reply is None and given is None:
+    if window is None and reply is None and not _FLATTENED.isdisjoint(attributes):
         lists = numbered_lists(attributes)
         window = messages_in(lists, "gen_ai.prompt", content)
         reply = join_reply(messages_in(lists, "gen_ai.completion", content) or ())
@@ -136,9 +140,14 @@ def _is_cut_json(value: Any, read: object) -> bool:
     return read is None and isinstance(value, str) and value[:2] == "[{" and parsed(value) is value
 
 
-def _finish_reason_in(messages: Any) -> str | None:
-    last = messages.items[-1:] if isinstance(messages, JsonArray) else parsed(messages)
-    return finish_reason(dig(parsed(dig(list(last or ()), -1)), "finish_reason"))
+def _read_output(made: Any, content: Content) -> tuple[Message | None, str | None]:
+    if isinstance(made, JsonArray) and len(made.items) == 1:
+        # Without its finish reason it is the entry that later windows repeat, and is parsed once.
+        (entry,) = made.items
+        if found := _LAST_FINISH_REASON.search(entry, max(0, len(entry) - 60)):
+            echoed = JsonArray((entry[: found.start()] + "}",))
+            return content.reply(echoed), finish_reason(found[1])
+    return content.reply(made), finish_reason(dig(parsed(made), -1, "finish_reason"))
 
 
 def _read_events(

@@ -11,6 +11,7 @@ from handspan_collector.dialects import (
     google_adk,
     langchain,
     llama_index,
+    mastra,
     openai_agents,
     openinference,
     openllmetry,
@@ -28,7 +29,7 @@ ENTRY_POINT_GROUP = "handspan.dialects"
 _BUILT_IN = (
     *(genai, openinference, openllmetry),
     *(langchain, openai_agents, pydantic_ai, smolagents, strands, google_adk, crewai),
-    *(llama_index, vercel_ai, claude_code, shim),
+    *(llama_index, mastra, vercel_ai, claude_code, shim),
 )
 
 
