@@ -15,7 +15,7 @@ from pathlib import Path
 
 from interop.environments import PROGRAMS, run
 from tests.support.model_server import ModelServer, Reply
-from tests.support.server import serving
+from tests.support.server import serving, wait_for
 
 TASK = "LEAD: find out why the nightly build is slow."
 GOALS = {
@@ -99,6 +99,9 @@ def main(python, mode, folder):
             HANDSPAN_STRICT="1",
         )
         collector.wait_until_scored()
+        with collector.store() as store:
+            unsettled = "SELECT 1 FROM sessions WHERE NOT settled"
+            wait_for(lambda: not store.sql(unsettled).num_rows, "the session to settle")
     served = [
         {"goal": call.request.texts("user")[0], "tokens": [call.input_tokens, call.output_tokens]}
         for call in model.served

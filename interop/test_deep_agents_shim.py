@@ -2,6 +2,7 @@ import pytest
 
 from interop.environments import OTEL, ROOT, environment
 from interop.frameworks import REQUIREMENTS
+from tests.shim.support import example_needing
 from tests.support.model_server import Reply
 
 
@@ -18,10 +19,15 @@ def script(request):
 
 
 @pytest.mark.parametrize("instrumentor", ["openinference", "openllmetry"])
-def test_declared_modes_and_budgets_are_scored(instrumentor, run_program, stored):
+def test_declared_modes_and_budgets_are_scored(instrumentor, run_program, stored, tmp_path):
     shim = ("-e", ROOT / "runtime_shim")
     python = environment("deepagents-shim", *OTEL, *REQUIREMENTS["langchain"], *shim)
-    run_program(python, "deepagents_declared.py", script, instrumentor, HANDSPAN_STRICT="1")
+    example = example_needing("integrations.md", "deepagents")
+    if instrumentor == "openllmetry":
+        example = example.replace("openinference.", "opentelemetry.")
+        example = example.replace("LangChainInstrumentor", "LangchainInstrumentor")
+    (tmp_path / "example.py").write_text(example)
+    run_program(python, tmp_path / "example.py", script, HANDSPAN_STRICT="1")
     (scored,), _ = stored()
     runs = {run.name: run for run in scored.session.runs}
     seen = {name: scored.session.delegation_by_child[runs[name].id] for name in ("scout", "critic")}

@@ -104,6 +104,8 @@ class ToolPolicy:
 
     def stricter(self, other: ToolPolicy) -> ToolPolicy:
         """Allows exactly what both allow."""
+        if other == self or not (other.allow_lists or other.deny):
+            return self
         lists = list(dict.fromkeys(self.allow_lists + other.allow_lists))
         return ToolPolicy(
             allow=lists[0] if lists else None,

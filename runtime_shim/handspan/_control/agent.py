@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import weakref
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any, TypeVar
 
 from handspan import conventions as names
@@ -157,7 +158,7 @@ class Agent(Run, Block["Agent"]):
                 model=self._contract_class,
             )
             finish = "length" if handoff.truncated else "stop"
-            output = text_messages("assistant", draft.text, finish_reason=finish)
+            output = partial(text_messages, "assistant", draft.text, finish_reason=finish)
             self._attributes["gen_ai.output.messages"] = output
             self._attributes[names.HANDOFF_TRUNCATED] = handoff.truncated or None
             enforce = self._rights.enforce

@@ -33,6 +33,7 @@ class Delegation:
     ) -> None:
         self.parent, self.role, self.package, self._tool = parent, role, package, tool
         self._started = False
+        self._refusal: PolicyError | None = None
         self.scope: Scope | None = None
         self.id = f"{parent._scope.span_id}-{next(parent._nested)}"
         if package is not None and tool is not None:
@@ -67,6 +68,8 @@ class Delegation:
     def admit(self, child: Agent) -> None:
         """Takes a place among the parent's running children."""
         parent = self.parent
+        if self._refusal is not None:  # its span has ended, so a new attempt needs a new delegation
+            raise self._refusal
         self._started = True
         with parent._ledger.lock:
             objection = next(self._objections_from_siblings(child), None)
@@ -117,6 +120,7 @@ class Delegation:
         enforce = self.parent._rights.enforce
         self._event(names.REJECTED, refusal_attributes(objection, enforced=enforce))
         if enforce:
+            self._refusal = objection
             if self.scope is not None:
                 end_refused(self.scope, objection)
             raise objection

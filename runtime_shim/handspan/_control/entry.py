@@ -96,7 +96,7 @@ class AgentBlock(Block[Agent]):
             rights,
             enforce=rights.enforce or bool(self.enforce),
             roles={**self.roles, **rights.roles},
-            block=tuple(dict.fromkeys(rights.block + self.block)),
+            block=rights.block.stricter(ToolPolicy(deny=self.block)),
         )
         run = Agent(name, self.task, self.policy, rights, recorder, attributes, delegation, remote)
         run._contract_class = self.contract_class

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from handspan._guard import warn_once
-from handspan._messages.plain import as_text, plain
+from handspan._messages.plain import as_text, plain, to_json
 from handspan._messages.replies import is_response, read_reply
 from handspan.contracts import parse_json, validate
 from handspan.errors import BudgetError, ContractError, PolicyError
@@ -22,7 +22,7 @@ class Handoff:
     """Give `text` to the parent's model."""
 
     text: str
-    data: Any = field(default=None, repr=False)  # the text as JSON, if it is JSON
+    data: Any = field(default=None, repr=False)  # the text as JSON, if it is an object or a list
     problems: tuple[str, ...] = ()  # breaches of the contract or the cap; raised if enforced
     truncated: bool = False
 
@@ -60,7 +60,7 @@ def review(
     model: object,
 ) -> tuple[Handoff, list[PolicyError]]:
     try:
-        data = parse_json(draft.text)
+        data = parse_json(draft.text) if "{" in draft.text or "[" in draft.text else None
     except ValueError:
         data = None
     objections: list[PolicyError] = []
@@ -72,7 +72,7 @@ def review(
     if truncated:
         message = f"the handoff of {name} was cut at its token cap"
         objections.append(ContractError(message, "truncated", "handoff_tokens"))
-    if faults := list(_breaches(draft.text, data, contract, model)):
+    if faults := list(_breaches(draft.text, contract, model)):
         more = f"; and {len(faults) - 5} more" if len(faults) > 5 else ""
         message = f"the handoff of {name} breaks its contract: {'; '.join(faults[:5])}{more}"
         objections.append(ContractError(message, "contract", "schema"))
@@ -83,7 +83,7 @@ def review(
     return Handoff(text=draft.text, data=data, problems=problems, truncated=truncated), objections
 
 
-def _breaches(text: str, data: Any, contract: Contract | None, model: Any) -> Iterator[str]:
+def _breaches(text: str, contract: Contract | None, model: Any) -> Iterator[str]:
     if contract is None or contract.schema is None:
         return
     validation = validate(contract.schema, text)
@@ -92,6 +92,6 @@ def _breaches(text: str, data: Any, contract: Contract | None, model: Any) -> It
     yield from (problem.message for problem in validation.problems)
     if not validation.problems and hasattr(model, "model_validate_json"):
         try:  # a Pydantic model's own validators are not in its schema
-            model.model_validate_json(as_text(data))
+            model.model_validate_json(to_json(validation.value))
         except ValueError as error:
             yield " ".join(str(error).split())[:240]

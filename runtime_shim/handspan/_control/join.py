@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from handspan._control.handoff import Handoff
+from handspan._control.wording import frame_of, mentions, stems
 from handspan._messages.plain import as_text, plain, to_json
 
 if TYPE_CHECKING:
     from handspan._control.agent import Agent
-
-_WORD = re.compile(r"\d+(?:[.,]\d+)*|[^\W\d_]+")
-_FILLER = frozenset(("a", "an", "the", "of", "in", "on", "to", "for", "and", "is", "are", "was"))
-_NEGATIONS = frozenset(("not", "no", "never"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -139,14 +135,14 @@ class _Report:
         if self.result.status == "failed":
             return False
         if "findings" in self._data:
-            return any(_mentions(as_text(item), topic) for item in self._list("findings"))
+            return any(mentions(as_text(item), topic) for item in self._list("findings"))
         known = {key: item for key, item in self._data.items() if key not in ("unknowns", "risks")}
-        return _mentions(as_text(known) if self._data else str(self.result.handoff), topic)
+        return mentions(as_text(known) if self._data else str(self.result.handoff), topic)
 
     def blocking(self, topics: Sequence[str]) -> list[Statement]:
         unknowns, handoff = self.listed("unknowns"), self.result.handoff
         if self.result.status == "complete":
-            return [item for item in unknowns if any(_mentions(item.text, t) for t in topics)]
+            return [item for item in unknowns if any(mentions(item.text, t) for t in topics)]
         reason = self._child._reason or ("; ".join(handoff.problems) if handoff else "no handoff")
         if reason or not unknowns:
             unknowns.insert(
@@ -159,17 +155,10 @@ class _Report:
         for statement, item in self.findings:
             if item.get("subject") and "value" in item:
                 subject, value = as_text(item["subject"]), as_text(item["value"])
-                yield tuple(_words(subject)), subject, value.casefold().strip(), statement
-            else:  # two claims are about one thing if only their numbers or a "not" differ
-                words = _words(statement.text)
-                frame = tuple(w for w in words if not w[0].isdigit() and w not in _NEGATIONS)
-                numbers = tuple(
-                    float(w.replace(",", "")) if w.count(".") < 2 else w
-                    for w in words
-                    if w[0].isdigit()
-                )
-                denied = not _NEGATIONS.isdisjoint(words)
-                yield (frame, len(numbers)), statement.text, (numbers, denied), statement
+                yield tuple(stems(subject)), subject, value.casefold().strip(), statement
+            else:
+                frame, said = frame_of(statement.text)
+                yield frame, statement.text, said, statement
         for key, value in self._child.state.items():
             text = as_text(plain(value))
             yield key, f"state {key}", text, Statement(self.source, text)
@@ -189,17 +178,3 @@ def _conflicts(reports: Sequence[_Report]) -> Iterator[Conflict]:
     for subject, values, statements in subjects.values():
         if len(values) > 1 and not set.intersection(*values.values()):
             yield Conflict(subject, tuple(statements))
-
-
-def _words(text: str) -> list[str]:
-    text = re.sub(r"\bcannot\b", "can not", text.casefold()).replace("’", "'")
-    words = _WORD.findall(text.replace("can't", "can not").replace("n't", " not"))
-    return [_stem(word) for word in words if word not in _FILLER and word not in ("do", "does")]
-
-
-def _stem(word: str) -> str:
-    return re.sub(r"(?<=\w{3})(ing|ed|es|s|e)$", "", word)
-
-
-def _mentions(text: str, topic: str) -> bool:
-    return topic.casefold() in text.casefold() or set(_words(topic) or [""]) <= set(_words(text))

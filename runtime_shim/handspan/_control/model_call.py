@@ -13,7 +13,7 @@ from handspan._messages import streams
 from handspan._messages.attributes import Request, reply_attributes, request_attributes
 from handspan._messages.plain import plain
 from handspan._messages.replies import Reply, read_reply
-from handspan._messages.window import parts_tokens
+from handspan._messages.window import content_tokens
 from handspan._recording.scope import Scope
 
 if TYPE_CHECKING:
@@ -96,6 +96,7 @@ class ModelCall(Block["ModelCall"]):
                 scope.attributes["gen_ai.provider.name"] = self._provider
             self._settle(failed=error is not None)
         scope.end()
+        scope.checkpoint()
 
     def _observe(self, reply: Reply) -> None:
         """Another instrumentor's record of this same call."""
@@ -120,5 +121,5 @@ class ModelCall(Block["ModelCall"]):
         if not failed or self._reply or self._observed:
             used += self._reserved if charged.input_tokens is None else charged.input_tokens
             output = charged.output_tokens
-            used += parts_tokens(reply.parts) if output is None else output
+            used += content_tokens(reply.parts) if output is None else output
         self._agent._ledger.end_model_call(self._reserved, used, charged)

@@ -12,15 +12,17 @@ from handspan.errors import BudgetError, ForbiddenError, PolicyError
 from handspan.policy import Policy, ToolPolicy, declared
 from handspan.scopes import is_path, is_under, paths_in
 
+ANY_TOOL = ToolPolicy()
+
 
 @dataclass(frozen=True, kw_only=True)
 class Rights:
     enforce: bool = False
     depth: int = 0
-    tools: ToolPolicy = field(default_factory=ToolPolicy)
+    tools: ToolPolicy = ANY_TOOL
     scopes: tuple[tuple[str, ...], ...] = ()  # a path must lie in each: its own, its ancestors'
     roles: Mapping[str, ToolPolicy] = field(default_factory=dict)
-    block: tuple[str, ...] = ()  # denied to every subagent below
+    block: ToolPolicy = ANY_TOOL  # denied to every subagent below
     max_depth: int | None = None
     max_concurrent: int | None = None
 
@@ -39,9 +41,7 @@ class Rights:
     def handed_to(self, role: str) -> Rights:
         """The ceiling of a child in this role."""
         tools = self.tools.stricter(self.roles[role]) if role in self.roles else self.tools
-        if self.block:
-            tools = tools.stricter(ToolPolicy(deny=self.block))
-        return replace(self, depth=self.depth + 1, tools=tools)
+        return replace(self, depth=self.depth + 1, tools=tools.stricter(self.block))
 
     def objections_to_child(
         self, parent: str, role: str, wanted: Policy, tool: str | None
@@ -56,10 +56,10 @@ class Rights:
             yield BudgetError(message, "depth", "max_depth")
         ceilings = {
             f"its parent {parent}": self.tools,
-            "its role": self.roles.get(role, ToolPolicy()),
-            "the block list": ToolPolicy(deny=self.block),
+            "its role": self.roles.get(role, ANY_TOOL),
+            "the block list": self.block,
         }
-        asked = wanted.tools or ToolPolicy()
+        asked = wanted.tools or ANY_TOOL
         for name in asked.allow or ():
             for ceiling, tools in ceilings.items():
                 # A glob that takes in a denied tool asks for that tool.
@@ -86,8 +86,7 @@ class Rights:
 
     def to_json(self) -> str:
         """For an agent in another process."""
-        roles = {role: declared(tools) for role, tools in self.roles.items()}
-        return json.dumps({**vars(self), "tools": declared(self.tools), "roles": roles})
+        return json.dumps(vars(self), default=declared)
 
     @classmethod
     def from_json(cls, text: str) -> Rights:
@@ -95,7 +94,7 @@ class Rights:
         roles = {role: ToolPolicy(**tools) for role, tools in data["roles"].items()}
         scopes = tuple(map(tuple, data["scopes"]))
         parts = {"tools": ToolPolicy(**data["tools"]), "roles": roles, "scopes": scopes}
-        return cls(**{**data, **parts, "block": tuple(data["block"])})
+        return cls(**{**data, **parts, "block": ToolPolicy(**data["block"])})
 
     def _scope_without(self, path: str) -> str | None:
         for scope in self.scopes:

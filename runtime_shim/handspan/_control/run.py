@@ -18,7 +18,7 @@ from handspan import conventions as names
 from handspan._control.delegation import Delegation, refusal_attributes
 from handspan._control.handoff import Handoff
 from handspan._control.ledger import Ledger
-from handspan._control.rights import Rights
+from handspan._control.rights import ANY_TOOL, Rights
 from handspan._control.state import State
 from handspan._guard import guard, warn_once
 from handspan._messages.attributes import Request
@@ -26,12 +26,13 @@ from handspan._messages.genai import text_messages
 from handspan._recording.recorder import Recorder
 from handspan._recording.scope import Scope, ambient, describe
 from handspan.errors import BudgetError, ContractError, PolicyError
-from handspan.policy import Policy, ToolPolicy
+from handspan.policy import Policy
 
 if TYPE_CHECKING:
     from handspan._control.agent import Agent
 
 RIGHTS_VARIABLE = "HANDSPAN_PARENT"
+_NO_POLICY = Policy()
 
 _unfinished: weakref.WeakKeyDictionary[Run, None] = weakref.WeakKeyDictionary()
 if hasattr(os, "register_at_fork"):
@@ -60,7 +61,8 @@ class Run:
 
         self._rights = ceiling.within(policy)
         tools = self._rights.tools
-        self._policy = replace(policy, tools=None if tools == ToolPolicy() else tools)
+        is_own = tools in (policy.tools, ANY_TOOL)
+        self._policy = policy if is_own else replace(policy, tools=tools)
         self._contract_class: object = self.package and self.package.contract
         self._recorder, self._delegation = recorder, delegation
         self._remote_parent = remote_parent
@@ -70,8 +72,8 @@ class Run:
         self._attributes: dict[str, Any] = {
             "gen_ai.operation.name": "invoke_agent",
             "gen_ai.agent.name": name,
-            "gen_ai.input.messages": None if task is None else text_messages("user", task),
-            names.POLICY: None if self._policy == Policy() else self._policy.to_json,
+            "gen_ai.input.messages": None if task is None else lambda: text_messages("user", task),
+            names.POLICY: None if self._policy == _NO_POLICY else self._policy.to_json,
             names.DELEGATION_ID: delegation and delegation.id,
             **attributes,
         }
@@ -90,9 +92,11 @@ class Run:
         self._reason: str | None = None
         _unfinished[self] = None
 
-    def _begin(self, *, make_current: bool = True) -> None:
+    def _begin(self) -> None:
         if self.status != "pending":
             warn_once("%s was entered twice; call delegate() again for a second run", self.name)
+            if self.status != "running":
+                self._scope.enter()  # so that its policy still holds
             return
         agent, delegation = cast("Agent", self), self._delegation
         parent = self._remote_parent or ambient()[0]
@@ -106,11 +110,9 @@ class Run:
         self._scope = Scope(self._recorder, f"invoke_agent {self.name}", self._attributes, parent)
         self._scope.agent = agent
         self._ledger.start()
-        if make_current:
-            self._scope.enter()
+        self._scope.enter()
         if delegation is not None:
-            with guard:
-                delegation.started(agent)
+            delegation.started(agent)
 
     def _finish(self, error: BaseException | None) -> None:
         scope, delegation = self._scope, self._delegation
@@ -136,6 +138,7 @@ class Run:
                     delegation.finished(cast("Agent", self), status, self._reason)
                 self.status = status  # only now may a join take it
             _unfinished.pop(self, None)
+            self._request = Request()
             scope.end()
             if delegation is not None and delegation.scope is not None:
                 delegation.scope.end()
@@ -184,8 +187,7 @@ class Run:
             raise objection
 
     def _event(self, name: str, attributes: dict[str, Any]) -> None:
-        with guard:
-            self._scope.event(name, {"gen_ai.agent.name": self.name, **attributes})
+        self._scope.event(name, {"gen_ai.agent.name": self.name, **attributes})
 
     def _take_finished(self, *, implicit: bool) -> list[Agent]:
         with self._ledger.lock:

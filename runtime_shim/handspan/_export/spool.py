@@ -64,6 +64,8 @@ class Spool:
 
     def _append(self, lines: bytes) -> None:
         while True:
+            if not self._segment.exists():  # files are named for their age
+                self._segment = self._new_name()
             written = append(self._segment, lines)
             # If it was taken meanwhile, its reader may have missed these. A repeat does no harm.
             with suppress(FileNotFoundError):

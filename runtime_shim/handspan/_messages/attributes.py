@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from handspan import conventions as names
 from handspan._messages.genai import to_parts, to_tool_definition
-from handspan._messages.plain import as_text, to_json
+from handspan._messages.plain import as_text, plain, to_json
 from handspan._messages.replies import Reply
 from handspan._messages.window import Entry, snapshot
 
@@ -28,7 +28,7 @@ class Request(NamedTuple):
 
     @property
     def tokens(self) -> int:
-        return sum(entry.tokens for entries in self for entry in entries)
+        return sum([entry.tokens for entries in self for entry in entries])
 
 
 def request_attributes(model: str, request: Request) -> dict[str, Any]:
@@ -39,10 +39,10 @@ def request_attributes(model: str, request: Request) -> dict[str, Any]:
         "gen_ai.input.messages": lambda: f"[{','.join([entry.json for entry in messages])}]",
     }
     if system:
-        attributes["gen_ai.system_instructions"] = lambda: to_json(to_parts(system[0].data))
+        attributes["gen_ai.system_instructions"] = lambda: to_json(to_parts(plain(system[0].data)))
     if tools:
         attributes["gen_ai.tool.definitions"] = lambda: to_json(
-            [to_tool_definition(tool.data) for tool in tools]
+            [to_tool_definition(plain(tool.data)) for tool in tools]
         )
     return attributes
 

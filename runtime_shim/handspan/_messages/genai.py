@@ -10,6 +10,7 @@ from handspan._messages.plain import as_text, to_json
 
 Json = dict[str, Any]
 
+_PLAIN = ("system", "user", "assistant")
 _ROLES = {"developer": "system", "human": "user", "ai": "assistant", "function": "tool"}
 
 
@@ -21,17 +22,21 @@ def text_messages(role: str, text: str, **more: str) -> str:
 def to_message(source: Any) -> Json:
     if not isinstance(source, dict):
         return {"role": "user", "parts": to_parts(source)}
+    if type(source.get("content")) is str and len(source) == 2 and source.get("role") in _PLAIN:
+        return {"role": source["role"], "parts": to_parts(source["content"])}
     if isinstance(source.get("parts"), list) and "role" in source:
-        return source
+        return {**source, "parts": to_parts(source["parts"])}
     role = str(source.get("role") or source.get("type") or "user")
     role = _ROLES.get(role, role)
     if role == "tool":
         parts = [_tool_response(source.get("tool_call_id"), source.get("content"))]
-    elif role in ("system", "user", "assistant"):
+    elif role in _PLAIN:
         reasoning = source.get("reasoning_content")
         parts = [{"type": "reasoning", "content": reasoning}] if reasoning else []
         parts += to_parts(source.get("content") or source.get("refusal"))
-        parts += map(_tool_call, source.get("tool_calls") or ())
+        parts += [
+            _tool_call(call) for call in source.get("tool_calls") or () if isinstance(call, dict)
+        ]
     elif "role" in source:
         parts = to_parts(source.get("content"))
     else:  # the Responses API lists calls and their outputs beside the messages
@@ -45,8 +50,8 @@ def to_message(source: Any) -> Json:
 
 
 def to_parts(content: Any) -> list[Json]:
-    if content is None or content == "":
-        return []
+    if content is None or isinstance(content, str):
+        return [{"type": "text", "content": content}] if content else []
     return [_to_part(block) for block in (content if isinstance(content, list) else [content])]
 
 

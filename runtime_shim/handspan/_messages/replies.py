@@ -93,5 +93,6 @@ def _read_usage(reply: Reply, usage: Json) -> None:
         reply.cost_usd = float(cost)
 
 
-def _count(source: Json, *keys: str) -> int | None:
-    return next((source[key] for key in keys if isinstance(source.get(key), int)), None)
+def _count(source: Json, key: str, other_key: str = "") -> int | None:
+    count = source.get(key, source.get(other_key))
+    return count if isinstance(count, int) else None

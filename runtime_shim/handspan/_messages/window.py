@@ -6,6 +6,8 @@ converted and encoded later, on another thread, and once each.
 
 from __future__ import annotations
 
+import marshal
+from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,25 +17,26 @@ from handspan.secrets import redact
 from handspan.tokens import estimate_tokens
 
 _MESSAGE_TOKENS = 4  # the role and the separators
+_CALL_TOKENS = 14  # the frame of a tool call, with its id
 _ATTACHMENT_TOKENS = 1000  # providers charge by pixels or pages, not by base64 text
 
 
 class Entry:
-    """One message of a window."""
+    """One message of a window. `data` is a copy, made of built-in types."""
 
-    __slots__ = ("_json", "_tokens", "data")
+    _json: str | None = None
+    _tokens: int | None = None
 
     def __init__(self, data: Any) -> None:
         self.data = data
-        self._json: str | None = None
-        self._tokens: int | None = None
 
     @property
     def message(self) -> Json:
+        data = plain(self.data)
         try:
-            return to_message(self.data)
+            return to_message(data)
         except (AttributeError, TypeError, KeyError):  # no shape that we know: keep it as text
-            return to_message(as_text(self.data))
+            return to_message(as_text(data))
 
     @property
     def json(self) -> str:
@@ -44,7 +47,7 @@ class Entry:
     @property
     def tokens(self) -> int:
         if self._tokens is None:
-            self._tokens = _MESSAGE_TOKENS + parts_tokens(self.message["parts"])
+            self._tokens = _MESSAGE_TOKENS + content_tokens(self.data)
         return self._tokens
 
     def outline(self) -> Json:
@@ -52,40 +55,60 @@ class Entry:
         preview = redact(as_text(message["parts"])[:2000])[:200]  # a cut secret has no known shape
         return {"role": message["role"], "tokens": self.tokens, "preview": preview}
 
-    def part_ids(self, kind: str) -> list[Any]:
+    def part_ids(self, kind: str) -> list[str]:
         """The ids of its tool calls, or of its tool results."""
-        parts = (part for part in self.message["parts"] if isinstance(part, dict))
-        return [part.get("id") for part in parts if part.get("type") == kind]
+        return [str(part.get("id")) for part in self.message["parts"] if part["type"] == kind]
 
 
 def snapshot(messages: object, previous: Sequence[Entry] = ()) -> list[Entry]:
-    """Reuses each entry of `previous` whose message is still the same, in the same place."""
-    if isinstance(messages, str) or not isinstance(messages, Sequence):
+    """Reuses the entries of `previous` for as long as the messages are the same."""
+    if isinstance(messages, tuple | deque):
+        messages = list(messages)
+    elif not isinstance(messages, list):
         messages = [messages]
-    entries = []
+    same = 0
     for message, entry in zip(messages, previous, strict=False):
         try:
-            unchanged = type(message) is dict and message == entry.data
+            if message != entry.data and plain(message) != entry.data:
+                break
         except Exception:  # it holds something like an array, which has no plain equality
-            unchanged = False
-        if not unchanged and (data := plain(message)) != entry.data:
-            entry = Entry(data)
-        entries.append(entry)
-    return entries + [Entry(plain(message)) for message in list(messages)[len(entries) :]]
+            break
+        same += 1
+    return [*previous[:same], *map(Entry, _copied(messages[same:]))]
 
 
-def parts_tokens(parts: Sequence[Any]) -> int:
-    return sum(map(_part_tokens, parts))
+def _copied(messages: list[Any]) -> list[Any]:
+    try:
+        # Several times faster than a copy in Python, and it refuses all but built-in types.
+        copies: list[Any] = marshal.loads(marshal.dumps(messages))
+    except ValueError:
+        copies = [plain(message) for message in messages]
+    return copies
 
 
-def _part_tokens(part: Any) -> int:
-    kind = part.get("type") if isinstance(part, dict) else None
-    if kind in ("blob", "uri", "file"):
+def content_tokens(data: Any, depth: int = 0) -> int:
+    """Of a message, a block or a list of them, in any provider's shape, without converting it."""
+    if type(data) is str:
+        return estimate_tokens(data)
+    if not data or depth > 8:
+        return 0
+    if type(data) is list:
+        return sum([content_tokens(item, depth + 1) for item in data])
+    if type(data) is not dict:
+        return estimate_tokens(as_text(plain(data)))
+    if "role" in data:
+        tokens = content_tokens(data.get("content") or data.get("parts"), depth + 1)
+        return (
+            tokens + content_tokens(data["tool_calls"], depth + 1)
+            if "tool_calls" in data
+            else tokens
+        )
+    call = data.get("function", data)
+    if type(call) is dict and ("arguments" in call or "input" in call):
+        return _CALL_TOKENS + content_tokens(call.get("arguments") or call.get("input"), depth + 1)
+    if data.get("type") in ("image", "image_url", "input_image", "document", "file", "blob", "uri"):
         return _ATTACHMENT_TOKENS
-    if kind in ("text", "reasoning"):
-        part = part.get("content")
-    elif kind == "tool_call_response":
-        part = part.get("response")
-        if isinstance(part, list):
-            return parts_tokens(part)
-    return estimate_tokens(as_text(part))
+    for key in ("text", "content", "thinking", "output", "response") if "type" in data else ():
+        if key in data:
+            return content_tokens(data[key], depth + 1)
+    return estimate_tokens(as_text(plain(data)))

@@ -97,7 +97,9 @@ class Scope:
         self._during = None
 
     def event(self, name: str, attributes: LateAttributes) -> None:
-        if (recorder := self.recorder) is not None and self._span is not None:
+        if (recorder := self.recorder) is None or self._span is None:
+            return
+        with guard:
             context = self._span.get_span_context()
             if context.trace_flags.sampled:
                 now, resource = recorder.clock(), recorder.resource

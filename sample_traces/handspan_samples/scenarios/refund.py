@@ -29,7 +29,7 @@ EXPLORE = TaskPackage(
     scope=["services/refunds/"],
     context="clean",
     tools=["grep", "read_file", "git_log"],
-    budget=Budget(tokens=8000, window_tokens=1100, iterations=8, handoff_tokens=300),
+    budget=Budget(tokens=8000, window_tokens=1000, iterations=8, handoff_tokens=300),
     contract=FindingReport,
     owns=["cause"],
 )
