@@ -11,7 +11,7 @@ import msgspec
 
 from handspan import secrets
 from handspan_collector.model.raw import Attributes, Batch, JsonArray, Source, Value
-from handspan_collector.otlp.content import is_content
+from handspan_collector.otlp import content
 from handspan_collector.otlp.patterns import PERSONAL_DATA, Patterns
 
 K = TypeVar("K", str, bytes)
@@ -101,9 +101,7 @@ class Redactor:
 
     def without_content(self, attributes: dict[str, Value]) -> dict[str, Value]:
         """Leave out prompts, replies and tool data, if the settings say so."""
-        if not self.settings.drop_content:
-            return attributes
-        return {key: value for key, value in attributes.items() if not is_content(key, value)}
+        return content.without_content(attributes) if self.settings.drop_content else attributes
 
     def body(self, body: Value) -> Value:
         """Redact the body of a log record."""

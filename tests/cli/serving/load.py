@@ -69,5 +69,6 @@ class Load:
     def resend(self, server):
         """As exporters do, though the server may have stored the batch before it died."""
         while self.unanswered:
-            assert post(server, number := self.unanswered.pop()) == 200
+            number = self.unanswered.pop()
+            assert post(server, number) == 200
             self.acknowledged.add(number)

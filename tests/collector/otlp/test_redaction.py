@@ -122,12 +122,14 @@ def test_dropping_content_keeps_the_tree_and_the_tokens(route):
     worker = Agent("worker", "zebra brief", "zebra handoff", [Tool("ls", {"a": "zebra"}, "zebra")])
     whole = trace(Agent("lead", "zebra task", "zebra answer", [worker], system="zebra"))
     extra = {"input.value": "zebra", "llm.input_messages.0.message.content": "zebra"}
+    extra["metadata"] = '{"lc_agent_name": "helper", "question": "zebra"}'
     others = Batch(
-        [span(attributes=extra | {"new.framework": "zebra " * 30}, status_message="zebra")],
+        [span(attributes=extra | {"new.framework": "a zebra"}, status_message="zebra")],
         [LogRecord(TRACE_ID, "", 1, body="zebra", attributes={"prompt": "zebra"})],
     )
     dropping = redactor(drop_content=True)
-    assert b"zebra" not in exported(route(merge(whole, others), dropping))
+    left = exported(route(merge(whole, others), dropping))
+    assert b"zebra" not in left and b"helper" in left
     before, after = session_of(whole), session_of(route(whole, dropping))
     assert [run.name for run in after.runs] == ["lead", "worker"]
     assert after.usage == before.usage
