@@ -129,9 +129,10 @@ def _shared_budget(
     finding = None
     if crossed_by := whole.use.crossed_by:
         spender = context.session.run_by_id[crossed_by.run_id]
+        whose = "its" if spender.name == tree[0].name else f"{tree[0].name}'s"
         finding = context.finding(
             spender,
-            f"{spender.name} took {tree[0].name}'s tree past {name} ({whole.words})",
+            f"{spender.name} took {whose} tree past {name} ({whole.words})",
             evidence=[_crossing(context, crossed_by, whole)],
             subject=name,
             help="delegate less, give each agent a budget of its own, or raise the limit",

@@ -3,14 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from xxhash import xxh3_64_hexdigest
 
 from handspan.policy import Policy
+from handspan_collector.errors import HandspanError
 from handspan_collector.model.results import Evidence, Finding, ScorePart, Severity
 from handspan_collector.model.session import AgentRun, Delegation, RunStatus, Session
+from handspan_evals import nli
 from handspan_evals.rules.api import Measure, Rule
 
 if TYPE_CHECKING:
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 MAX_QUOTE = 400
+MAX_MESSAGE = 1000
 MAX_EVIDENCE = 12
 
 
@@ -104,10 +108,10 @@ class Context:
             agent_id=run.id,
             agent_path=run.path,
             span_id=anchor,
-            subject=subject,
-            message=message,
+            subject=_text(subject, MAX_QUOTE),
+            message=_text(message, MAX_MESSAGE),
             evidence=quotes,
-            help=rule.help if help is None else help,
+            help=_text(rule.help if help is None else help, MAX_MESSAGE),
             tier=tier or ("custom" if rule.family == "custom" else "default"),
             caused_by=caused_by,
         )
@@ -134,17 +138,23 @@ class Context:
 def _evidence(context: Context) -> SessionEvidence:
     from handspan_evals.evidence import SessionEvidence
 
-    if context.settings.nli is None:
-        return SessionEvidence(context.session)
-    from handspan_evals import nli
-
-    return SessionEvidence(context.session, entailment=nli.load(context.settings.nli.model))
+    entailment = None
+    if context.settings.nli:
+        with suppress(HandspanError):  # scoring reports it once, and the default tier still runs
+            entailment = nli.load(context.settings.nli.model)
+    return SessionEvidence(context.session, entailment=entailment)
 
 
 def _shorten(item: Evidence) -> Evidence:
-    if len(item.quote) <= MAX_QUOTE:
-        return item
-    return replace(item, quote=item.quote[: MAX_QUOTE - 1] + "…")
+    return Evidence(item.span_id, _text(item.quote, MAX_QUOTE), _text(item.label, MAX_QUOTE))
+
+
+def _text(text: str, limit: int) -> str:
+    """Short, and fit to store: JSON escapes in a trace can yield half a surrogate pair."""
+    if not isinstance(text, str):
+        raise TypeError(f"a finding's message, subject and evidence must be text, not {text!r:.40}")
+    short = text if len(text) <= limit else text[: limit - 1] + "…"
+    return short if short.isascii() else short.encode(errors="replace").decode()
 
 
 def _digest(*fields: str) -> str:

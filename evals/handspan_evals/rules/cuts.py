@@ -119,4 +119,5 @@ def _bag(text: str) -> Counter[str]:
 def _unescape(text: str) -> str:
     if "\\" in text:
         text = _ESCAPE.sub(lambda m: chr(int(c, 16)) if (c := m[1] or m[2]) else "\n", text)
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     return html.unescape(text) if "&" in text else text

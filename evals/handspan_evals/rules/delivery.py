@@ -24,9 +24,8 @@ from handspan_evals.rules.windows import turns
 def undelivered_handoff(context: Context) -> Iterator[Finding | Measure]:
     """A child's result never reached its parent.
 
-    Fires when the child produced a result, the parent called its model again, and none of the
-    parent's later windows holds the result. The parent then works from an empty string, an error
-    or a launch notice.
+    Fires when the child produced a result and none of the parent's later windows holds it. The
+    parent then works from an empty string, an error or a launch notice.
 
     Not when the result comes in an envelope, in other words, or later from a background run; when
     control was transferred; when the parent's windows were not recorded; or while the session is

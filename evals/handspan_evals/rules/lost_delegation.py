@@ -16,6 +16,7 @@ from handspan_evals.rules.calls import (
     json_object,
     lost_spans,
     quote_call,
+    starting_calls,
 )
 from handspan_evals.rules.context import Context
 from handspan_evals.rules.windows import turns
@@ -53,7 +54,7 @@ def lost_delegation(context: Context) -> Iterator[Finding]:
     for run in context.session.runs:
         last_start = max((call.start_ns for call in run.tool_calls if call.child_ids), default=0)
         for call in run.tool_calls:
-            if call.name in tools or (call.is_pending and _names_an_agent(call)):
+            if call.name in tools or (call.is_pending and _looks_like_one(context, call)):
                 for finding in _check_call(context, run, call, last_start):
                     reported.add((run.id, finding.subject))
                     yield finding
@@ -119,8 +120,24 @@ def _never_started(context: Context) -> Iterator[Finding]:
             )
 
 
-def _names_an_agent(call: ToolCall) -> bool:
-    return "subagent_type" in json_object(call.arguments)
+def _looks_like_one(context: Context, call: ToolCall) -> bool:
+    """With a tool for each agent, `ask_editor(task)` shows what `ask_printer(task)` is."""
+    keys = frozenset(json_object(call.arguments))
+    shapes = context.shared(_tool_shapes)
+    return "subagent_type" in keys or any(
+        keys == known and call.name.startswith(before) and call.name.endswith(after)
+        for before, after, known in shapes
+    )
+
+
+def _tool_shapes(context: Context) -> set[tuple[str, str, frozenset[str]]]:
+    """What stands before and after the agent's name in a delegating tool's, and its arguments."""
+    shapes = set()
+    for child_id, call in context.shared(starting_calls).items():
+        before, name, after = call.name.partition(context.session.run_by_id[child_id].name or " ")
+        if name and (before or after):
+            shapes.add((before, after, frozenset(json_object(call.arguments))))
+    return shapes
 
 
 def _role(call: ToolCall) -> str | None:

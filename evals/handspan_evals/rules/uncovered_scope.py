@@ -12,6 +12,7 @@ from functools import cached_property
 from handspan import conventions
 from handspan.contracts import parse_json
 from handspan.scopes import is_path, is_under, paths_in
+from handspan_collector.display import plain
 from handspan_collector.model.results import Evidence, Finding, ScorePart
 from handspan_collector.model.session import AgentRun, Delegation, LifecycleEvent, ToolCall
 from handspan_evals.evidence import addresses
@@ -149,12 +150,9 @@ class _Coverage:
             return _Obligation(topic, _State.UNKNOWN)
         if not addresses(self.handoff, topic):
             return _Obligation(topic, _State.ABSENT)
-        could_check = self._calls or any(call.tools for call in self.run.model_calls)
-        if could_check and self._calls_known and not self._touched_topic(topic):
-            for sentence in split_sentences(self.handoff):
-                claims = _SAYS_CHECKED.search(sentence) and not _SAYS_NOT_CHECKED.search(sentence)
-                if claims and addresses(sentence, topic):
-                    return _Obligation(topic, _State.UNTOUCHED, quote=sentence)
+        claim = next((said for said in self._claims_of_checks if addresses(said, topic)), None)
+        if claim and self._could_check and self._calls_known and not self._touched_topic(topic):
+            return _Obligation(topic, _State.UNTOUCHED, quote=claim)
         return _Obligation(topic, _State.MET)
 
     def _path(self, item: str) -> _Obligation:
@@ -172,7 +170,11 @@ class _Coverage:
             cited = parse_json(self.handoff or "")["checked_paths"]
         except (ValueError, TypeError, KeyError):
             return []
-        paths = (p for p in cited if isinstance(p, str) and p) if isinstance(cited, list) else ()
+        paths = (
+            (plain(p, 300) for p in cited if isinstance(p, str) and p)
+            if isinstance(cited, list)
+            else ()
+        )
         return list(dict.fromkeys(paths))[:_MOST_PATHS]
 
     def _touched(self, path: str) -> bool:
@@ -186,6 +188,16 @@ class _Coverage:
 
     def _touched_topic(self, topic: str) -> bool:
         return self.context.evidence.of(self.run.id).touches(topic)
+
+    @cached_property
+    def _claims_of_checks(self) -> list[str]:
+        sentences = filter(_SAYS_CHECKED.search, split_sentences(self.handoff or ""))
+        return [sentence for sentence in sentences if not _SAYS_NOT_CHECKED.search(sentence)]
+
+    @property
+    def _could_check(self) -> bool:
+        """An agent with no tools checks what its brief holds, by reading it."""
+        return any(call.tools for call in self.run.model_calls) or bool(self._calls)
 
     @cached_property
     def _calls(self) -> list[ToolCall]:

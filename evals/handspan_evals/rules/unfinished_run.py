@@ -18,6 +18,7 @@ from handspan_evals.rules.api import rule
 from handspan_evals.rules.calls import lost_data, quote_call, starting_calls
 from handspan_evals.rules.context import Context
 from handspan_evals.rules.cuts import holds
+from handspan_evals.rules.windows import turns
 
 _FINISHED = frozenset(
     ("completed", "complete", "done", "finished", "ok", "success", "succeeded", "successful")
@@ -42,9 +43,9 @@ def unfinished_run(context: Context) -> Iterator[Finding]:
     """A child was cut off, yet its parent was told that it had finished.
 
     Fires when a limit, a timeout or a crash ended the child, or it stopped with a tool call
-    pending, and the parent got a status such as `completed`, or the child's last words as an
-    ordinary result. Where the parent got some other text that does not mention the stop, the
-    finding is a warning.
+    pending, and the parent got a status such as `completed`, an empty result, or the child's words
+    from the middle of its work. Where the parent got some other text that does not mention the
+    stop, the finding is a warning.
 
     Not when the delegating call failed or its result says that the child was stopped; when the
     trace does not show what the parent was told; or while the session is still running.
@@ -77,19 +78,22 @@ def _told_finished(context: Context, run: AgentRun, delegation: Delegation) -> S
     if delegation.reported_status is not None:
         return Severity.ERROR if delegation.reported_status.lower() in _FINISHED else None
     call, received = context.shared(starting_calls).get(run.id), delegation.received
-    if received is None or (call and call.failed) or ADMITS_A_STOP.search(received):
+    if received is None or (call and call.failed):
         return None
-    if (
-        delegation.kind is DelegationKind.BACKGROUND
-        and delegation.delivery is not Delivery.DELIVERED
-    ):
+    in_background = delegation.kind is DelegationKind.BACKGROUND
+    if in_background and delegation.delivery is not Delivery.DELIVERED:
         return None  # a launch notice says nothing of the end
-    if run.model_calls and lost_data(context, run.model_calls[-1].span_id):
+    last = next(reversed(turns(run)), None)
+    if last and lost_data(context, last.span_id):
         return None
-    if language_of(received) is not Language.ENGLISH:
-        return None  # it may well admit the stop
-    own_words = delegation.produced and holds(delegation.produced, received)
-    return Severity.ERROR if own_words or not received.strip() else Severity.WARNING
+    if not received.strip():
+        return Severity.ERROR
+    # What a model says as it calls a tool cannot admit a stop that it does not see coming.
+    mid_task = last and last.reply and last.reply.requests and holds(last.reply.text, received)
+    if mid_task and run.status is RunStatus.CUT_OFF:
+        return Severity.ERROR
+    may_admit = ADMITS_A_STOP.search(received) or language_of(received) is not Language.ENGLISH
+    return None if may_admit else Severity.WARNING
 
 
 def _how_it_ended(run: AgentRun) -> Evidence:

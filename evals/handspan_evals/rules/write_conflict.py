@@ -5,8 +5,8 @@ from __future__ import annotations
 import posixpath
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from handspan import conventions
 from handspan.scopes import is_owned, is_path, paths_in
@@ -39,11 +39,14 @@ _FOLDER_KEYS = ("cwd", "dir", "directory", "dirname", "folder")
 _PLACE_KEYS = ("repo", "repository", "branch", "workspace", "worktree", "sandbox", "bucket", "host")
 
 
-@dataclass(frozen=True)
-class _Write:
-    target: str  # a path, or a state key
-    is_state: bool
-    place: str
+class _Target(NamedTuple):
+    name: str  # a path, or a state key
+    is_state: bool = False
+    place: str = ""
+
+
+class _Write(NamedTuple):
+    target: _Target
     evidence: Evidence
 
 
@@ -84,49 +87,39 @@ def _among(
     context: Context, siblings: Sequence[AgentRun], writes: dict[str, list[_Write]]
 ) -> Iterator[Finding]:
     owners = [run for run in siblings if context.policies[run.id].owns]
-    faults: dict[str, dict[str, list[_Write]]] = defaultdict(lambda: defaultdict(list))
-    rivals: dict[tuple[str, str], Evidence] = {}
-    latest: dict[tuple[str, bool, str], tuple[AgentRun, _Write]] = {}
+    last_to_end: dict[_Target, tuple[AgentRun, _Write]] = {}
     for run in siblings:
-        beside = [o for o in owners if o is not run and _overlap(o, run)] if writes[run.id] else []
-        for write in {
-            (w.target, w.is_state, w.place): w for w in reversed(writes[run.id])
-        }.values():
-            if reason := _not_its_own(context, run, write, beside):
-                faults[run.id][reason].append(write)
+        faults: dict[str, list[_Write]] = defaultdict(list)
+        for write in {w.target: w for w in reversed(writes[run.id])}.values():
+            if reason := _not_its_own(context, run, write.target, owners):
+                faults[reason].append(write)
                 continue
-            key = write.target, write.is_state, write.place
-            other, earlier = latest.setdefault(key, (run, write))
+            other, earlier = last_to_end.setdefault(write.target, (run, write))
             if other is not run and _overlap(other, run):
-                reason = f"while {other.name} was running and wrote it too"
-                faults[run.id][reason].append(write)
-                rivals[run.id, reason] = earlier.evidence
+                faults[f"while {other.name} was running and wrote it too"] += (write, earlier)
             if run.end_ns > other.end_ns:
-                latest[key] = run, write
-    for run_id, by_reason in faults.items():
-        run = context.session.run_by_id[run_id]
-        for reason, faulty in by_reason.items():
-            targets = sorted(write.target for write in faulty)
-            rival = rivals.get((run_id, reason))
+                last_to_end[write.target] = run, write
+        for reason, faulty in faults.items():
+            names = sorted({write.target.name for write in faulty})
             yield context.finding(
                 run,
-                f"{run.name} wrote {listing(targets)}, {reason}",
-                evidence=[*(write.evidence for write in faulty[:4]), *([rival] if rival else [])],
-                subject=plain(", ".join(targets), 200),
+                f"{run.name} wrote {listing(names)}, {reason}",
+                evidence=[write.evidence for write in faulty[:6]],
+                subject=plain(", ".join(names), 200),
             )
 
 
 def _not_its_own(
-    context: Context, run: AgentRun, write: _Write, beside: Sequence[AgentRun]
+    context: Context, run: AgentRun, target: _Target, owners: Sequence[AgentRun]
 ) -> str | None:
     owns = context.policies[run.id].owns
-    if is_owned(write.target, owns):
+    if is_owned(target.name, owns):
         return None
-    for owner in beside:
-        if is_owned(write.target, context.policies[owner.id].owns):
+    for owner in owners:
+        if _overlap(owner, run) and is_owned(target.name, context.policies[owner.id].owns):
             return f"which {owner.name} owns"
     # A list of state keys alone says nothing about files.
-    binding = owns if write.is_state else [item for item in owns if is_path(item)]
+    binding = owns if target.is_state else [item for item in owns if is_path(item)]
     return f"which it does not own (it owns {listing(owns)})" if binding else None
 
 
@@ -140,7 +133,7 @@ def _state_writes(context: Context) -> dict[str, list[_Write]]:
         if isinstance(key := event.attributes.get(conventions.STATE_KEY), str):
             value = event.attributes.get(conventions.STATE_VALUE)
             evidence = Evidence(event.span_id, f"{key} = {value!s}" if value else key, "state")
-            writes[run.id].append(_Write(key, True, "", evidence))
+            writes[run.id].append(_Write(_Target(key, is_state=True), evidence))
     return writes
 
 
@@ -164,7 +157,7 @@ def _targets(call: ToolCall) -> Iterator[_Write]:
     place = " ".join(str(v) for key, v in sorted(arguments.items()) if key.startswith(_PLACE_KEYS))
     for file in files:
         path = posixpath.normpath(posixpath.join(folder, file).replace("\\", "/"))
-        yield _Write(path, False, place, quote_call(call))
+        yield _Write(_Target(path, place=place), quote_call(call))
 
 
 @lru_cache(maxsize=1024)

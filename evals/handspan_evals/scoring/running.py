@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from handspan_collector.errors import HandspanError
 from handspan_collector.model.results import Crash, Finding, Severity
+from handspan_evals import nli
 from handspan_evals.rules.api import Measure, Rule
 from handspan_evals.rules.context import Context
 from handspan_evals.rules.plugins import FAULTS, describe
+from handspan_evals.settings import Settings
 from handspan_evals.settings.rules import options_for
 
 WITHHELD = (
@@ -25,11 +29,7 @@ class Outcome:
 
 def run_rules(context: Context) -> Outcome:
     settings = context.settings
-    outcome = Outcome(crashes=list(settings.catalog.crashes))
-    outcome.crashes += (Crash(path, WITHHELD) for path in settings.withheld.plugins)
-    outcome.crashes += (
-        Crash(t, WITHHELD) for t in ("nli", "judge") if getattr(settings.withheld, t)
-    )
+    outcome = Outcome(crashes=list(_unavailable(settings)))
     for name in settings.enabled_rules:
         rule = settings.catalog.rules[name]
         try:
@@ -42,6 +42,18 @@ def run_rules(context: Context) -> Outcome:
             outcome.findings += findings
             outcome.measures += measures
     return outcome
+
+
+def _unavailable(settings: Settings) -> Iterator[Crash]:
+    """What the settings ask for, and cannot be had."""
+    yield from settings.catalog.crashes
+    yield from (Crash(path, WITHHELD) for path in settings.withheld.plugins)
+    yield from (Crash(t, WITHHELD) for t in ("nli", "judge") if getattr(settings.withheld, t))
+    if settings.nli:
+        try:
+            nli.load(settings.nli.model)
+        except HandspanError as error:
+            yield Crash("nli", str(error))
 
 
 def _run(rule: Rule, context: Context) -> tuple[list[Finding], list[Measure]]:
@@ -66,8 +78,5 @@ def _check_finding(item: object, context: Context) -> None:
     """Catch here what would else break the store or a page, far from the rule at fault."""
     if not isinstance(item, Finding) or item.agent_id not in context.session.run_by_id:
         raise TypeError(f"it yielded {type(item).__name__}; yield context.finding(run, message)")
-    texts = [item.message, item.help, item.span_id, item.tier]
-    for evidence in item.evidence:
-        texts += (evidence.span_id, evidence.quote, evidence.label)
-    if not all(isinstance(text, str) for text in texts):
-        raise TypeError("a finding's message, help and evidence must be text")
+    if not all(isinstance(evidence.span_id, str) for evidence in item.evidence):
+        raise TypeError("each piece of evidence needs a span id")

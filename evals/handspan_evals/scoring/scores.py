@@ -114,6 +114,8 @@ def _crashed_by_score(context: Context, outcome: Outcome) -> dict[str, list[str]
     doubts: dict[str, list[str]] = {name: [] for name in BUILT_IN_SCORES}
     for crash in outcome.crashes:
         rule = context.settings.catalog.rules.get(crash.name)
+        if crash.name == "nli" and context.settings.nli:
+            doubts["handoff"].append("the NLI model did not load")
         if rule and rule.part:
             doubts["handoff"].append(f"the rule {crash.name} crashed")
         for score, names in _MEASURED_BY.items():

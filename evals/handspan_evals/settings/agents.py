@@ -52,6 +52,9 @@ def policy_for(
                 declared = {k: v for k, v in value.items() if v is not None}
                 value = merged.get(key, {}) | declared
             merged[key] = value
+    contract = merged.get("contract", {})
+    if "schema" not in contract and not contract.get("cover"):
+        merged.pop("contract", None)
     return msgspec.convert({key: value for key, value in merged.items() if value}, Policy)
 
 

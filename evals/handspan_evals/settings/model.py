@@ -82,7 +82,6 @@ class Settings(Sections, frozen=True, kw_only=True, omit_defaults=True, dict=Tru
     def version(self) -> str:
         """Changes when, and only when, the code or a setting may change a score or a finding."""
         asked = self._as_asked()
-        judge = asked.judge
         inputs = (
             self.code_version,
             self.plugin_digest,
@@ -91,7 +90,7 @@ class Settings(Sections, frozen=True, kw_only=True, omit_defaults=True, dict=Tru
             self.rules,
             self.models,
             asked.nli and asked.nli.model,
-            judge and (judge.url, judge.model, sorted(judge.questions), judge.max_input_chars),
+            asked.judge and asked.judge.identity,
         )
         return xxh3_64_hexdigest(msgspec.json.encode(inputs, order="deterministic"))[:12]
 
@@ -109,7 +108,7 @@ class Settings(Sections, frozen=True, kw_only=True, omit_defaults=True, dict=Tru
         """Read what `to_json` wrote. Pass `trusted` only for text that no store has held.
 
         A store may be somebody else's. So its plug-in files, judge and NLI model are withheld
-        unless the `local` settings (by default the nearest file's) name the very same, and
+        unless the `local` settings (by default the nearest file's) name the same, and
         scoring then says what it left out.
         """
         try:
@@ -119,17 +118,27 @@ class Settings(Sections, frozen=True, kw_only=True, omit_defaults=True, dict=Tru
                 f"the stored settings cannot be read ({error}); `handspan eval` replaces them"
             ) from None
         stored = replace(stored, path=None, withheld=Withheld())
-        asked = {name: value for name in _NEED_TRUST if (value := getattr(stored, name))}
+        asked = [name for name in _NEED_TRUST if getattr(stored, name)]
         if trusted or not asked:
             return stored
         local = local or _local_settings()
-        refused = {name: value for name, value in asked.items() if value != getattr(local, name)}
-        unset = {name: getattr(Withheld(), name) for name in refused}
-        return replace(stored, withheld=Withheld(**refused), **unset)
+        refused = {n: getattr(stored, n) for n in asked if not _vouches_for(local, stored, n)}
+        # Only the local values are ever used: their paths and caps are this machine's.
+        granted = {n: getattr(Withheld() if n in refused else local, n) for n in asked}
+        return replace(stored, withheld=Withheld(**refused), **granted)
 
     def _as_asked(self) -> Settings:
         restored = {name: value for name in _NEED_TRUST if (value := getattr(self.withheld, name))}
         return replace(self, withheld=Withheld(), **restored)
+
+
+def _vouches_for(local: Settings, stored: Settings, name: str) -> bool:
+    if name == "plugins":
+        same_code = bool(local.plugins) and local.plugin_digest == stored.plugin_digest
+        return same_code or local.plugins == stored.plugins
+    if name == "judge" and local.judge and stored.judge:
+        return local.judge.identity == stored.judge.identity
+    return name == "nli" and local.nli == stored.nli
 
 
 def _local_settings() -> Settings:

@@ -29,6 +29,11 @@ class JudgeSettings(Struct, frozen=True, omit_defaults=True):
     concurrency: Annotated[int, Meta(ge=1, le=64)] = 4
     cache: str = ".handspan/judge"
 
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """What bears on its verdicts."""
+        return self.url, self.model, sorted(self.questions), self.max_input_chars
+
     def __post_init__(self) -> None:
         # Neither message repeats the value: it may be the secret.
         url = urlsplit(self.url)

@@ -145,6 +145,12 @@ def test_cited_paths(cited, step, touched):
     assert bool(found(scored, "uncovered-scope")) != touched
 
 
+def test_half_a_surrogate_pair_in_a_handoff_can_be_stored():
+    scored = reporting(REPORT | {"checked_paths": ["a/\ud83d.py"], "status": "\ud83d"})
+    texts = [text for f in scored.findings for text in (f.message, *(e.quote for e in f.evidence))]
+    assert found(scored, "uncovered-scope") and "".join(texts).encode()
+
+
 def test_a_packages_scope_is_a_job_and_a_files_scope_only_a_fence():
     scope = ["jobs/", "billing/"]
     package = {"handspan.policy": json.dumps({"scope": scope})}

@@ -11,14 +11,14 @@ from tests.evals.engine.scoring import found, lead_with, only, parts_of, score, 
 from tests.support.traces import Tool, TraceBuilder, answer, ask, say
 
 
-def stopped_child(told, *, call_failed=False):
+def stopped_child(told, *, call_failed=False, said="Next I will purge the queue."):
     """The child's last reply asks for a tool that never runs."""
     builder = TraceBuilder()
     lead, window = builder.agent("lead"), [say("user", "Drain the queue.")]
     request = ask(("d", "delegate", {"task": "Drain the queue."}))
     builder.chat(lead, window, request)
     call = builder.tool("delegate", lead, None, told, "d", status_code=2 * call_failed)
-    last = ask(("p", "purge", {}), text="Next I will purge the queue.")
+    last = ask(("p", "purge", {}), text=said)
     builder.chat(builder.agent("worker", call), window, last)
     builder.chat(lead, [*window, request, answer("d", told)], say("assistant", "It is drained."))
     return builder
@@ -51,6 +51,11 @@ def test_a_stop_that_the_parent_is_told_of(told):
     assert not found(score(stopped_child(told)), "unfinished-run")
 
 
+@pytest.mark.parametrize("said", ["Now for the failing job.", "Jetzt leere ich die Warteschlange."])
+def test_words_from_the_middle_of_the_work_admit_nothing(said):
+    assert only(score(stopped_child(said, said=said)), "unfinished-run").severity == "error"
+
+
 def test_a_failed_delegating_call_tells_the_parent():
     assert not found(
         score(stopped_child("Next I will purge the queue.", call_failed=True)), "unfinished-run"
@@ -81,6 +86,13 @@ def test_a_requested_delegation_that_nothing_ran():
     finding = only(score(two_requests()), "lost-delegation")
     assert (finding.agent, finding.severity) == ("lead", "error")
     assert "South" in finding.evidence[0].quote
+
+
+def test_a_tool_for_each_agent():
+    assert (
+        only(score(two_requests(second_tool="ask_surveyor")), "lost-delegation").subject
+        == "ask_surveyor"
+    )
 
 
 def test_a_delegation_to_an_agent_that_does_not_exist():

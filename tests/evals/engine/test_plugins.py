@@ -1,6 +1,8 @@
 import os
+import re
 import subprocess
 import sys
+from pathlib import Path
 from textwrap import dedent
 
 import pytest
@@ -10,7 +12,7 @@ from handspan_collector.errors import HandspanError
 from handspan_evals.scoring import score_session
 from handspan_evals.settings import Settings, parse_settings
 from tests.evals.engine.scoring import found, lead_with, only, score, score_of, worker
-from tests.support.traces import TraceBuilder, trace
+from tests.support.traces import Tool, TraceBuilder, trace
 
 HEAD = "from handspan_evals.rules import Context, Evidence, Score, rule, scorer\n"
 SHOUTING = '''
@@ -137,6 +139,37 @@ def test_stored_settings_run_a_file_only_if_a_local_file_names_it(plugin, tmp_pa
 
     (tmp_path / "handspan.toml").write_text(USE)
     assert found(score_session(session, Settings.from_json(mine.to_json())), "shouting")
+
+
+def test_a_colleagues_copy_of_the_same_file_stands_in(plugin, tmp_path):
+    plugin(SHOUTING)
+    stored = parse_settings(USE).to_json()
+    (tmp_path / "copy").mkdir()
+    (tmp_path / "mine.py").rename(tmp_path / "copy/mine.py")
+    local = parse_settings(USE, tmp_path / "copy")
+    assert Settings.from_json(stored, local=local).plugins == local.plugins
+
+
+def test_a_model_that_does_not_load_is_reported_once(monkeypatch):
+    def load(name):
+        raise HandspanError(f"no model {name}")
+
+    monkeypatch.setattr("handspan_evals.nli.load", load)
+    scored = score(LOUD, 'nli.model = "absent"', may_crash=True)
+    assert [(crash.name, crash.message) for crash in scored.crashes] == [("nli", "no model absent")]
+    assert score_of(scored, "handoff").unreliable
+
+
+def test_the_example_in_the_docs(plugin, tmp_path):
+    page = (Path(__file__).parents[3] / "docs/settings.md").read_text("utf-8")
+    section = page.partition("## Your own rules")[2]
+    toml, code = (
+        re.search(f"```{kind}\n(.*?)```", section, re.S)[1] for kind in ("toml", "python")
+    )
+    (tmp_path / "house_rules.py").write_text(code)
+    scored = score(lead_with(worker(*[Tool("web_search", {"q": n}) for n in range(4)])), toml)
+    assert only(scored, "search-spree").message == "worker searched the web 4 times"
+    assert score_of(scored, "brevity").value == 1
 
 
 def test_a_stored_model_name_is_not_fetched(plugin):
