@@ -37,7 +37,7 @@ _LIST_MARK = re.compile(r"(?:^|\n)[ \t>*#|-]{0,8}(?:step )?$|\($")
 _MAX_TOKEN = 300
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class Mention:
     kind: ClaimKind
     start: int

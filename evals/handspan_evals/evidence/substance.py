@@ -15,7 +15,8 @@ _PROGRESS = Cue(
     r"""let me(?! know)|let's|i(?:'ll| will| shall| need to| should| am going to|'m going to)
     i(?:'m| am) (?:now |still |currently )?\w+ing|(?:now|next|first),? i|one moment|hold on|stand by
     working on|(?:still|work|analysis|search) (?:is )?in progress|bear with|will (?:report|follow|update|get back|share|send)|shortly
-    ^(?:now |still |next,? )\w+ing|^\w+ing (?=.*(?:\bnow\b|\bnext\b|deeper|further|…|\.\.\.))
+    (?:^|(?<=[.!] ))(?:now |still |next,? )\w+ing
+    (?:^|(?<=[.!] ))\w+ing(?= [^.]{0,120}(?:\b(?:now|next)\.?$|deeper|further|…|\.\.\.))
     ^(?:check|look|search|runn|start|fetch|analy[sz]|compil|gather|pull|proceed|continu)ing""",
     r"""ich werde|werde ich|ich (?:prüfe|schaue|suche)|(?:prüfe|schaue|suche) ich|lass mich|einen moment
     je vais|laissez-moi|un instant|voy a|déjame|un momento|vou|deixe-me|ora \w+|ik ga|сейчас|давайте""",
@@ -85,10 +86,17 @@ def emptiness(statement: Statement, brief: str, inputs: Inputs) -> str | None:
         return "nothing"
     if len(statement.raw) > _MAX_EMPTY:
         return None
-    asked = tokens(brief[:8000]) | _WORKADAY
-    kinds = [_kind(statement, start, end, asked, inputs) for start, end in statement.sentences]
-    if None in kinds:
+    if not any(
+        c.search(statement.folded, statement.language) for c in (_PROGRESS, _POINTER, _COMPLETION)
+    ):
         return None
+    used = " ".join(source.raw[:500] for source in inputs.of(Kind.ARGUMENTS)[:40])
+    asked = tokens(f"{brief[:8000]} {used}") | _WORKADAY
+    kinds = set()
+    for start, end in statement.sentences:
+        kinds.add(_kind(statement, start, end, asked, inputs))
+        if None in kinds:
+            return None
     if "pointer" in kinds:
         return "a pointer to something that its parent cannot see"
     if "progress" in kinds:
@@ -106,10 +114,9 @@ def _kind(
     sentence, language = statement.folded[start:end], statement.language
     if sentence.endswith(("?", "？")) and not _COURTESY.search(sentence, language):
         return None  # a question for the parent
-    used = frozenset().union(*(tokens(s.raw[:2000]) for s in inputs.of(Kind.ARGUMENTS)[:40]))
     learned = [
         token
-        for token in tokens(statement.text[start:end]) - asked - used
+        for token in tokens(statement.text[start:end]) - asked
         if any(
             (find_word if token.isalpha() else find_token)(source.folded, token) >= 0
             for source in inputs.of(Kind.RESULT)

@@ -75,10 +75,12 @@ class Workings:
         self._figures = figures
         self._pools: dict[Unit | None, Pool] = {}
 
-    def derivations(self, sought: Sought) -> Iterator[Derivation]:
+    def derivations(self, sought: Sought, loosest: Kinship) -> Iterator[Derivation]:
         """Each way that leads to the number, the most convincing kinds first."""
         is_share = sought.unit is not None and sought.unit.dimension == SHARE
         for kinship, method, targets in (self._shares if is_share else self._amounts)(sought):
+            if kinship > loosest:
+                return
             if how := next(filter(None, (method(*target) for target in targets)), None):
                 decoys = (any(method(*_decoy(t, shift)) for t in targets) for shift in _DECOYS)
                 yield Derivation(how, kinship, sum(decoys) / len(_DECOYS))
@@ -95,7 +97,7 @@ class Workings:
 
         yield Kinship.CLOSE, self._summary, own
         yield Kinship.CLOSE, lambda *span: stated.add(stated.values, *span), own
-        yield Kinship.CLOSE, _sum_of(partial_sums(like[:9])), own
+        yield Kinship.CLOSE, _sum_of(like), own
         yield Kinship.CLOSE, lambda *span: stated.scale(factors, *span), own
         if sought.converted:
             yield Kinship.RELATED, self._summary, sought.converted
@@ -138,7 +140,7 @@ class Workings:
 
         yield Kinship.CLOSE, lambda *span: stated.share(stated.values, *span), fraction
         yield Kinship.CLOSE, lambda *span: percents.add(percents.values, *span), points
-        yield Kinship.CLOSE, _sum_of(partial_sums(like[:9])), points
+        yield Kinship.CLOSE, _sum_of(like), points
         yield Kinship.CLOSE, self._summary, [*points, *fraction]
         yield Kinship.CLOSE, lambda *span: self._totals.share(wholes, *span), fraction
         yield Kinship.RELATED, self._share_in_series, fraction
@@ -156,11 +158,7 @@ class Workings:
 
     @cached_property
     def _near(self) -> list[Figure]:
-        near = [
-            figure
-            for figure in self._figures.all
-            if figure.in_focus and figure.value != 1 and figure.is_datum
-        ]
+        near = [figure for figure in self._figures.data if figure.in_focus and figure.value != 1]
         return near if len({figure.value for figure in near}) <= _MAX_POOL else []
 
     @cached_property
@@ -270,7 +268,8 @@ def _decoy(target: Interval, shift: int) -> Interval:
     return low + distance, high + distance
 
 
-def _sum_of(sums: Pool) -> _Method:
+def _sum_of(values: Sequence[float]) -> _Method:
+    sums = partial_sums(list(dict.fromkeys(values))[:8] if len(values) > 8 else values)
     return lambda low, high: "a sum of stated values" if sums.first(low, high) else None
 
 

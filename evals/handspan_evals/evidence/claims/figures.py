@@ -8,22 +8,27 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from operator import attrgetter
 
 from handspan_evals.evidence.focus import Focus
 from handspan_evals.evidence.inputs import Kind, Source
+from handspan_evals.evidence.languages import FUNCTION_WORDS
 from handspan_evals.evidence.numerals import measure, readings
 from handspan_evals.evidence.results import Citation
-from handspan_evals.evidence.text import Range, words
+from handspan_evals.evidence.text import Range
 from handspan_evals.evidence.units import UNITS, Unit
 
-_RUN = re.compile(r"\d(?:[\d,']|\.(?!\.))*(?:(?<=\d) \d\d\d(?!\d)[\d.,]*)*(?:e[-+]\d\d?\b)?")
+_RUN = re.compile(
+    r"[0-9][0-9]*(?P<more>(?:[.,'][0-9]+)*(?: [0-9]{3}(?![0-9])(?:[.,][0-9]+)?)*(?:e[-+]\d\d?\b)?)"
+)
 _CLOCK = re.compile(r"(?:\d{4}-\d\d(?:-\d\d)?(?!\d)[t ]?)?(?:\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?)?")
-_LABEL = re.compile(r"([^\W\d]\w*|[$€£¥])[\s\"':=(\[*-]{0,6}$")
+_LABEL_BACKWARDS = re.compile(r"[\s\"':=(\[*-]{0,6}([$€£¥]|\w*[^\W\d])")
 _NEXT_WORD = re.compile(r" ?([^\W\d]+|[%€])")
 _ROW_END = re.compile(r"\n|\}, ?(?:\"[^\"]{0,40}\": ?)?\{|\], ?\[|\. (?=[a-z])")
 _SIGNS = ("-", "(", "-$", "($", "$-", "-€", "-£")
 _WHOLE = 150_000  # of a longer source only the passages in focus are read
 _MAX_ROW = 16
+_MAX_LOOSE = 12
 
 
 @dataclass(slots=True, eq=False)
@@ -35,14 +40,7 @@ class Figure:
     start: int
     end: int
     in_focus: bool
-    is_likeliest: bool  # of the ways to read its digits
-
-    @property
-    def is_datum(self) -> bool:
-        """Not a number in a prompt, nor part of a name such as `p95` or `replica-2`."""
-        before = self.source.folded[max(0, self.start - 2) : self.start].rstrip("-_")[-1:]
-        glued = before.isalpha() and before.isascii()
-        return self.is_likeliest and not glued and self.source.label != "system"
+    is_likeliest: bool = True  # of the ways to read its digits
 
     @property
     def signed(self) -> float:
@@ -53,16 +51,35 @@ class Figure:
     @property
     def label(self) -> str:
         """The key, word or currency sign just before it."""
-        found = _LABEL.search(self.source.folded[max(0, self.start - 30) : self.start])
-        return found[1] if found else ""
+        before = self.source.folded[max(0, self.start - 40) : self.start]
+        found = _LABEL_BACKWARDS.match(before[::-1])
+        return found[1][::-1] if found else ""
 
     @property
     def unit(self) -> Unit | None:
         """As written after it, or as the end of its key, as in `latency_ms`."""
         unit = measure(self.source.folded, self.start, self.end)[1]
-        if unit is None and len(parts := words(self.label)) > 1 and parts[-1] != "min":
-            return UNITS.get(parts[-1])
+        if unit is None and "_" in (label := self.label) and not label.endswith("_min"):
+            return UNITS.get(label.rpartition("_")[2])
         return unit
+
+    @property
+    def is_in_a_name(self) -> bool:
+        """As in `p95` and `replica-2`."""
+        before = self.source.folded[max(0, self.start - 2) : self.start].rstrip("-_")[-1:]
+        return "a" <= before <= "z"
+
+    @property
+    def is_loose(self) -> bool:
+        """In running prose, with no key, sign or unit to say what it is."""
+        folded = self.source.folded
+        before = folded[max(0, self.start - 2) : self.start]
+        if before[-1:] != " " or not (before[0].isalpha() or before[0] == "."):
+            return False
+        after = _NEXT_WORD.match(folded, self.end)
+        if after is None:
+            return folded.startswith(". ", self.end)
+        return after[1] not in UNITS and self.label not in UNITS
 
     def cite(self) -> Citation:
         return self.source.cite(self.start, self.end)
@@ -72,11 +89,8 @@ class Figures:
     """The figures of several sources, ordered by value."""
 
     def __init__(self, focused: Iterable[tuple[Source, Focus]]) -> None:
-        self._by_source = {source: list(_read(source, focus)) for source, focus in focused}
-        self.all = sorted(
-            (figure for figures in self._by_source.values() for figure in figures),
-            key=lambda figure: figure.value,
-        )
+        self._in_order = [figure for pair in focused for figure in _read(*pair)]
+        self.all = sorted(self._in_order, key=attrgetter("value"))
         self._values = [figure.value for figure in self.all]
 
     def between(self, low: float, high: float) -> list[Figure]:
@@ -90,18 +104,27 @@ class Figures:
         return (around - within) * (high - low) / (1.5 * middle) if middle > 0 else 1.0
 
     @cached_property
+    def data(self) -> list[Figure]:
+        """Those that arithmetic may use, in order of writing. Many loose ones can make anything."""
+        found = [
+            figure
+            for figure in self._in_order
+            if figure.is_likeliest and figure.source.label != "system" and not figure.is_in_a_name
+        ]
+        loose = {figure for figure in found if figure.in_focus and figure.is_loose}
+        return found if len(loose) <= _MAX_LOOSE else [f for f in found if f not in loose]
+
+    @cached_property
     def rows(self) -> list[list[Figure]]:
         """The figures of each line, sentence or JSON object of the tool results."""
         rows: list[list[Figure]] = []
-        for source, figures in self._by_source.items():
-            previous = None
-            for figure in figures if source.kind is Kind.RESULT else ():
-                if not figure.is_datum:
-                    continue
-                if previous is None or _ROW_END.search(source.folded, previous.end, figure.start):
+        for figure in self.data:
+            source = figure.source
+            if source.kind is Kind.RESULT:
+                last = rows[-1][-1] if rows and rows[-1][-1].source is source else None
+                if last is None or _ROW_END.search(source.folded, last.end, figure.start):
                     rows.append([])
                 rows[-1].append(figure)
-                previous = figure
         return rows
 
     @cached_property
@@ -110,20 +133,23 @@ class Figures:
         groups: defaultdict[Hashable, list[Figure]] = defaultdict(list)
         for number, row in enumerate(self.rows):
             for column, figure in enumerate(row):
-                source = figure.source
-                if label := figure.label:
-                    groups["label", label].append(figure)
-                    groups["label", label, source].append(figure)
-                if after := _NEXT_WORD.match(source.folded, figure.end):
-                    groups["unit", after[1]].append(figure)
-                keyed = "=" in source.folded[figure.start - 1 : figure.start]
-                if len(row) <= _MAX_ROW and not keyed:
-                    groups["column", source, column, len(row)].append(figure)
-                    groups["column", source, column - len(row)].append(figure)
-                    groups["table", source, len(row)].append(figure)
+                for key in _kinds(figure, column, len(row)):
+                    groups[key].append(figure)
                 groups["row", number].append(figure)
         distinct = {tuple(map(id, group)): group for group in groups.values() if len(group) > 1}
         return list(distinct.values())
+
+
+def _kinds(figure: Figure, column: int, width: int) -> Iterator[Hashable]:
+    source = figure.source
+    if (label := figure.label) and label not in FUNCTION_WORDS:
+        yield from (("label", label), ("label", label, source))
+    after = _NEXT_WORD.match(source.folded, figure.end)
+    if after and (after[1] in UNITS or after[1] not in FUNCTION_WORDS):
+        yield "unit", after[1]
+    if width <= _MAX_ROW and source.folded[figure.start - 1] != "=":
+        yield from (("column", source, column, width), ("column", source, column - width))
+        yield "table", source, width
 
 
 def _read(source: Source, focus: Focus) -> Iterator[Figure]:
@@ -133,47 +159,41 @@ def _read(source: Source, focus: Focus) -> Iterator[Figure]:
     for low, high in ranges:
         skip_to = low
         for match in _RUN.finditer(folded, low, high):
-            start = match.start()
-            token = match[0].rstrip(".,'")
-            end = start + len(token)
-            if start < skip_to:
-                if end <= skip_to:
-                    continue
-                start, token = skip_to + 1, folded[skip_to + 1 : end]
-            if folded[end : end + 1] in (":", "-") and (clock := _CLOCK.match(folded, start)):
-                if clock.end() > start:
-                    skip_to = clock.end()
-                    continue
-            if _is_inside_code(folded, start, end):
+            start, end = match.span()
+            if end <= skip_to:
                 continue
-            in_focus = whole or start in focus
+            start = skip_to + 1 if start < skip_to else start
+            before, after = folded[start - 1 : start], folded[end : end + 1]
+            if "a" <= before <= "f" or (
+                "a" <= after <= "f" and folded[end + 1 : end + 2].isdigit()
+            ):
+                continue  # the 35 of a35f is no number; that of pt35m is
+            if after in (":", "-") and (clock := _CLOCK.match(folded, start)) and clock[0]:
+                skip_to = clock.end()
+                continue
+            token, in_focus = folded[start:end], whole or start in focus
+            more = match["more"]
+            if (
+                len(token) < 20
+                and start == match.start()
+                and (not more or (len(more) != 4 and more[0] == "." and more[1:].isdigit()))
+            ):
+                yield Figure(float(token), source, start, end, in_focus)
+                continue
             read_to = 0
-            for value, offset, length in _values(token, folded[start - 1 : start]):
+            for value, offset, length in _values(token, before):
                 at = start + offset
                 yield Figure(value, source, at, at + length, in_focus, offset >= read_to)
                 read_to = max(read_to, offset + length)
 
 
-def _is_inside_code(folded: str, start: int, end: int) -> bool:
-    """The 35 of `a35f` is no number; that of `pt35m` is."""
-    before, after = folded[start - 1 : start], folded[end : end + 1]
-    return "a" <= before <= "f" or ("a" <= after <= "f" and folded[end + 1 : end + 2].isdigit())
-
-
-def _values(token: str, before: str) -> Iterator[tuple[float, int, int]]:
+def _values(token: str, before: str) -> list[tuple[float, int, int]]:
     """Each (value, offset, length) that a run of digits can hold, the likeliest first."""
-    whole = readings(token)
-    fields = not whole or ("," in token and before == ",") or " " in token
-    grouped = [(reading.value, 0, len(token)) for reading in whole]
-    if not fields:
-        yield from grouped
-    if fields or "," in token:
-        for part in re.finditer("[^, ]+" if "," in token and not whole else _split(token), token):
-            for reading in readings(part[0])[:1]:
-                yield reading.value, part.start(), len(part[0])
-    if fields:
-        yield from grouped
-
-
-def _split(token: str) -> str:
-    return "[^ ]+" if " " in token else "[^,]+"
+    grouped = [(reading.value, 0, len(token)) for reading in readings(token)]
+    if "," not in token and " " not in token:
+        return grouped
+    parts = re.finditer("[^ ]+" if " " in token and grouped else "[^, ]+", token[:5000])
+    fields = [
+        (r.value, part.start(), len(part[0])) for part in parts for r in readings(part[0])[:1]
+    ]
+    return fields + grouped if before == "," or " " in token else grouped + fields

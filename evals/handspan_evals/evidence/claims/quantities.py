@@ -9,13 +9,12 @@ from functools import cached_property
 
 from handspan_evals.evidence.claims.arithmetic import (
     Amount,
-    Derivation,
     Interval,
-    Kinship,
     Sought,
     Workings,
 )
 from handspan_evals.evidence.claims.checking import UNSUPPORTED, Case, Ruling, supported, unchecked
+from handspan_evals.evidence.claims.credit import Wording
 from handspan_evals.evidence.claims.figures import Figure
 from handspan_evals.evidence.claims.moments import durations
 from handspan_evals.evidence.focus import SHORT
@@ -39,22 +38,6 @@ _BOUND = Cue(
     r"""über|unter|mehr als|weniger als|plus de|moins de|más de|menos de|mais de|oltre|meno di
     более|менее|свыше""",
     "超过|不到|低于|高于",
-)
-_TOTAL = Cue(
-    "total~|sum|combined|altogether|together|in all|all in|adds? up|subtotal",
-    "gesamt~|insgesamt|summe|totale|totaal|итого|всего",
-    "合计|总计|总共|共计|合計|총",
-)
-_CALCULATION = Cue(
-    r"""overall|net|more|less|fewer|extra|than|differen~|gap|remain~|left|leav~|other|rest|average~
-    avg|mean|median|per|each|an? (?:day|night|week|month|year|head|hour)|annual~|monthly|daily
-    increas~|decreas~|sav~|short~|ahead|behind|late|earl~|ago|cheaper|higher|lower|longer|faster
-    slower|times|comes? to|works? out|that is|that's|which is|makes|gives|so|includ~|plus|minus
-    share|ratio|margin|headroom|spare|owe~|refund~|across|both|equal~|equivalent|needs?|for \d+"""
-)
-_RELATION = Cue(
-    "up|down|by|drop~|rose|rise|fell|grew|growth|over|under|lasts?|takes?|rate|free|balance|due"
-    "|cover~|of|after|before|with|from"
 )
 _PERIODS = {
     "hour": (60, 24),
@@ -93,19 +76,23 @@ class QuantityCheck:
         done = {mention: ruling for mention, ruling in rulings.items() if ruling is not None}
         known = [m for m in mentions if m in done or self._case.statement.is_proposal(m.start)]
         failed: list[Mention] = []
+        worked_out = -1  # where the last number that was derived stands
         for mention in open_:
             if len(failed) >= _MAX_DERIVATIONS:
                 done[mention] = unchecked("too many numbers to work out")
             elif ruling := self._derived(mention, known) or self._excused(mention):
                 done[mention] = ruling
                 known.append(mention)
+                worked_out = mention.start if ruling.verdict is Verdict.DERIVED else worked_out
             else:
                 failed.append(mention)
-        for mention in failed * 2:  # a total may come before its parts, and a share before both
-            if mention not in done and any(m.start > mention.start and m in open_ for m in known):
+        # A total may come before its parts, and a share before both.
+        for mention in failed * 2:
+            if mention not in done and mention.start < worked_out:
                 if ruling := self._derived(mention, known):
                     done[mention] = ruling
                     known.append(mention)
+                    worked_out = len(self._case.statement.raw)
         done |= {mention: UNSUPPORTED for mention in failed if mention not in done}
         return done
 
@@ -243,7 +230,7 @@ class QuantityCheck:
         unit = mention.unit
         if unit is None and mention.readings[0].value <= _SMALL_COUNT and mention.token.isdecimal():
             return None
-        stated = self._operands(mention, known)
+        stated, wording = self._operands(mention, known), Wording(self._case.statement, mention)
         doubtful = None
         for reading in self._readings(mention):
             low, high = self._interval(mention, reading)
@@ -251,34 +238,14 @@ class QuantityCheck:
             if span and span.dimension == TIME and (how := durations(self._case, low, high, span)):
                 return Ruling(Verdict.DERIVED, note=how)
             converted = [(t.low, t.high) for t in _converted(low, high, unit)]
-            for found in self._workings.derivations(Sought((low, high), unit, converted, stated)):
-                verdict = self._credit(mention, found)
+            sought = Sought((low, high), unit, converted, stated)
+            for found in self._workings.derivations(sought, wording.loosest):
+                verdict = wording.credit(found)
                 if verdict is Verdict.DERIVED:
                     return Ruling(verdict, note=found.how)
                 if verdict is not None:
                     doubtful = doubtful or unchecked(f"it could be {found.how}, though by chance")
         return doubtful
-
-    def _credit(self, mention: Mention, found: Derivation) -> Verdict | None:
-        """The looser the operands, the more the handoff must say that it did arithmetic."""
-        start, end = self._case.statement.sentence_at(mention.start)
-        folded = self._case.statement.folded
-        around = folded[max(start, mention.start - 45) : min(end, mention.end + 30)]
-        is_total = bool(_TOTAL.search(around, self._language))
-        cued = (
-            is_total or self._language is not Language.ENGLISH or bool(_CALCULATION.search(around))
-        )
-        cued = cued or folded[start] == "|" or any(sign in around for sign in "=×≈→+")
-        unlikely = found.chance <= 0.25
-        hinted = cued or (found.chance <= 0.5 and bool(_RELATION.search(around)))
-        if found.kinship is Kinship.CLOSE or (hinted and found.kinship is Kinship.RELATED):
-            return Verdict.DERIVED if unlikely else Verdict.UNCHECKED
-        if found.kinship is Kinship.RELATED:
-            is_share = mention.unit is not None and mention.unit.dimension == SHARE
-            return Verdict.DERIVED if found.chance <= (0.25 if is_share else 0.125) else None
-        if found.chance == 0 and (cued or len(mention.token.strip("0.,")) >= 5):
-            return Verdict.DERIVED
-        return Verdict.UNCHECKED if cued and (unlikely or not is_total) else None
 
     def _operands(self, mention: Mention, known: Sequence[Mention]) -> list[Amount]:
         folded = self._case.statement.folded

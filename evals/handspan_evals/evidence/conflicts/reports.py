@@ -33,9 +33,13 @@ _MAX_VALUES = 40
 _MAX_TEXT = 4000
 
 
+def without_sources(text: str) -> str:
+    return _SOURCE.sub(" ", text.lower())
+
+
 def subject_of(text: str, *, with_sources: bool = False) -> frozenset[str]:
     """Short stems, so that "employs" meets "employees"."""
-    text = text if with_sources else _SOURCE.sub(" ", text.lower())
+    text = text if with_sources else without_sources(text)
     return frozenset(t[:6] if t.isalpha() else t for t in meanings(text) - _LIGHT)
 
 

@@ -11,6 +11,7 @@ from handspan_evals.evidence.conflicts.reports import (
     names_in,
     proper_names,
     subject_of,
+    without_sources,
 )
 from handspan_evals.evidence.languages import FUNCTION_WORDS
 from handspan_evals.evidence.text import stem, words
@@ -97,7 +98,7 @@ def _modifiers(clause: str) -> dict[str, str]:
 
 def were_asked_about_others(a: Report, b: Report, parent_words: str) -> bool:
     """A fan-out over items, as against one question put to two sources."""
-    x, y = subject_of(a.brief[:3000]), subject_of(b.brief[:3000])
+    x, y = (set(re.findall(r"\w+", without_sources(r.brief[:3000]))) for r in (a, b))
     if x - y and y - x and len(x & y) >= 0.6 * len(x | y):
         return True
     # A name in one brief alone is an item if the parent uses it, and else a source.

@@ -89,7 +89,9 @@ def discloses(
             if _DENIED.search(sentence, 0, cue.start()) or _NONE_AFTER.match(sentence, cue.end()):
                 continue
             is_data = stem((words(cue[0]) or [""])[0]) in known_tokens
-            if on_topic or not is_data:
+            if not is_data or (
+                on_topic and (cue[0] in error or cue[0].startswith(("fail", "err")))
+            ):
                 return True
         if _RESERVATION.search(sentence) and (here & telling or _withholds(sentence, missed)):
             return True

@@ -211,7 +211,7 @@ def _in_text(call: ToolCall, text: str) -> str | None:
         found = _FAILING_LINE.search(lowered.lstrip("│|>✗✖× "))
         found = found or (_REFUSAL.search(lowered) if acts else None)
         if found and not _NOT_A_FAILURE.search(lowered):
-            return next((s for s in split_sentences(line) if found[0] in s.lower()), line)
+            return _sentence_with(found[0], line)
     return None
 
 
@@ -221,7 +221,12 @@ def _in_a_notice(call: ToolCall, text: str) -> str | None:
     if _DEGRADED.search(first.lower()):
         return first
     is_notice = len(text) <= 160 and first == text and command_of(call) is None
-    return first if is_notice and _OUTAGE.search(first.lower()) else None
+    found = _OUTAGE.search(first.lower()) if is_notice else None
+    return _sentence_with(found[0], first) if found else None
+
+
+def _sentence_with(words: str, line: str) -> str:
+    return next((s for s in split_sentences(line) if words in s.lower()), line)
 
 
 def _in_own_json_line(call: ToolCall, line: str, text: str) -> str | None:
