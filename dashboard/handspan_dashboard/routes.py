@@ -18,6 +18,7 @@ from handspan_collector.errors import HandspanError, NotFoundError, StoreUnavail
 from handspan_dashboard import assets, backend
 from handspan_dashboard.export import replay_html
 from handspan_dashboard.replay.source import Replay, to_json
+from handspan_evals.views.stored import recall
 
 _POLICY = (
     "default-src 'self' blob: data:; script-src 'self' blob: 'unsafe-inline' 'unsafe-eval'; "
@@ -57,7 +58,7 @@ def _answer(piece: str, query: Mapping[str, str]) -> Response:
     if piece == "outline":
         return _json(replays.current(session, project).outline())
     if piece == "export":
-        page = replay_html(replays.current(session, project).scored)
+        page = replay_html(recall(backend.store(), session, project).explained())
         return Response(page, headers={"content-disposition": "attachment"})
     if piece not in _PIECES:
         raise NotFoundError(f"A replay has no {piece}")

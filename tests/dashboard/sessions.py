@@ -17,7 +17,7 @@ def stored():
 def venue():
     """The brief drops a constraint, and the handoff drops a finding and invents a price."""
     stage = Stage("venue")
-    task = "Find a venue for the spring offsite. Do not book anything over 900 EUR."
+    task = "Find a venue for the spring offsite. The venue must cost at most 900 EUR."
     with stage.lead("planner", task) as planner:
         planner.tool("read_calendar", "The offsite is on 14 May.")
         objective = "Book a venue for the offsite, and report its capacity and its parking."
@@ -49,8 +49,8 @@ def compaction():
 
 
 def markup(name="markup", version="1"):
-    tool = Tool(NAME, {"text": MARKUP}, MARKUP + version, failed=True)
-    child = Agent(NAME, MARKUP, f"All checks passed. {MARKUP}", [tool], system=MARKUP)
+    tool = Tool(NAME, {"text": MARKUP}, MARKUP + version)
+    child = Agent(NAME, MARKUP, f"{MARKUP} costs 4,817 EUR.", [tool], system=MARKUP)
     resource = {"service.name": NAME, "service.version": NAME + version}
     return trace(Agent("lead", MARKUP, MARKUP, [child]), name, resource=resource)
 

@@ -5,7 +5,7 @@ from urllib.parse import quote, urlencode
 
 import pytest
 
-from tests.dashboard.looking import cursor, expect, region
+from tests.dashboard.looking import cursor, expect, region, step
 from tests.dashboard.sessions import MARKUP, NAME
 
 MADE_OF_MARKUP = "[data-testid=stMain] :is(img, b, a[href*='localhost:9'])"
@@ -103,6 +103,7 @@ def test_the_sql_examples_and_tables_exist(server):
 
 def test_markup_stays_text_in_every_panel(visit):
     page = visit("/replay?session=markup")
+    step(page, NAME).last.click()
     for key, name in zip("1245", ("Brief", "Whole window", "Attributes", "Findings"), strict=True):
         page.keyboard.press(key)
         expect(region(page, name)).to_contain_text(NAME if key in "45" else MARKUP)
@@ -127,7 +128,7 @@ def test_markup_stays_text_in_every_panel(visit):
 def test_markup_stays_text_on_every_page(visit, path):
     page = visit(path)
 
-    expect(page.get_by_test_id("stMain").get_by_text(NAME).first).to_be_visible()
+    expect(page.get_by_test_id("stMain").get_by_text(NAME[:20]).first).to_be_visible()
     expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
     expect(page.locator(MADE_OF_MARKUP)).to_have_count(0)
 

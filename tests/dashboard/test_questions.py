@@ -79,7 +79,7 @@ def test_what_the_brief_left_out(visit):
     context = region(page, "Context")
     expect(context).to_contain_text("Inherited no messages from planner")
     expect(context.get_by_role("listitem")).to_contain_text(["Left out of the brief"])
-    expect(context).to_contain_text("Do not book anything over 900 EUR")
+    expect(context).to_contain_text("at most 900 EUR")
     context.get_by_role("button", name="stayed behind").click()
 
     cards = region(page, "Against the window of planner").get_by_role("article")

@@ -80,7 +80,7 @@ def _draw(compared: VersionComparison, a: str, b: str) -> None:
     if not compared.rules.empty:
         ui.section(
             "Findings",
-            "The share of an agent's runs, and its change in percentage points. Few runs make it noisy.",
+            "The share of an agent's runs. With few runs, it is noisy.",
         )
         table(
             _with_counts(compared.rules),

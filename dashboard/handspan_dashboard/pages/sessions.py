@@ -69,9 +69,8 @@ def _described(row: Record) -> dict[str, object]:
 
 def _verdict(row: Record) -> dict[str, object]:
     gaps = f"{display.plural(row['gaps'], 'gap')} in the trace" if row["gaps"] else None
-    if row["worst_rule"]:
-        others = row["errors"] + row["warnings"] + row["notes"] - 1
-        verdict = row["worst_rule"] + (f" +{others}" if others else "")
+    if faults := row["errors"] + row["warnings"]:
+        verdict = row["worst_rule"] + (f" +{faults - 1}" if faults > 1 else "")
         return {"verdict": verdict, "tone": row["worst_severity"], "reason": row["worst_message"]}
     if row["crashes"]:
         return {"verdict": "Not fully scored", "tone": "warning", "reason": row["crashes"][0]}
@@ -80,6 +79,9 @@ def _verdict(row: Record) -> dict[str, object]:
     if all(row[name] is None for name in ("handoff", "budget", "contract")):
         reason = gaps or (None if row["delegations"] else "It has no delegation")
         return {"verdict": "Not scored", "tone": "muted", "reason": reason}
+    if row["notes"]:
+        notes = f"{display.plural(row['notes'], 'note')}: {', '.join(row['rules'])}"
+        return {"verdict": "No faults", "tone": "good", "reason": gaps or notes}
     return {"verdict": "No findings", "tone": "good", "reason": gaps}
 
 

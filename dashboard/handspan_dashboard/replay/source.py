@@ -25,16 +25,23 @@ MAX_FACT = 500
 class Replay:
     """Safe to share between threads. `texts` holds every long text that a piece has named."""
 
-    def __init__(self, scored: ScoredSession, revision: str = "") -> None:
+    def __init__(
+        self, scored: ScoredSession, revision: str = "", *, is_explained: bool = True
+    ) -> None:
         self.scored = scored
         self.revision = revision
+        self.is_explained = is_explained  # else its scores have no parts yet
         self.texts: dict[str, str] = {}
         self._steps = Steps(scored.session)
         self._evidence = SessionEvidence(scored.session)
         self._lock = threading.Lock()
 
     def outline(self) -> Json:
-        return {**outline(self.scored, self._steps), "revision": self.revision}
+        return {
+            **outline(self.scored, self._steps),
+            "revision": self.revision,
+            "isExplained": self.is_explained,
+        }
 
     def run(self, id: str) -> Json:
         """A run's windows, handoff and scores. The empty id gives the calls outside any agent."""

@@ -27,7 +27,11 @@ function mount(root, { session, project }) {
   };
 
   async function refresh() {
-    if (replay && (document.hidden || (await source.revision()) === replay.model.revision)) return;
+    if (replay) {
+      if (document.hidden) return;
+      const [revision, isExplained] = await source.revision();
+      if (revision === replay.model.revision && isExplained === replay.model.isExplained) return;
+    }
     const outline = await source.outline();
     if (stopped) return;
     if (replay) replay.grow(outline);

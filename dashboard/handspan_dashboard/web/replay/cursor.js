@@ -1,5 +1,5 @@
 // Where the reader is. Every move takes effect at once; drawing follows on the next frame.
-import { isEnding } from "./model.js";
+import { isEnding, isFault } from "./model.js";
 import { listRows } from "./rows.js";
 
 const PLAY_MS = 900;
@@ -25,7 +25,7 @@ export class Cursor {
     const nearest = model.steps[Math.min(this.step?.index ?? 0, model.steps.length - 1)];
     this.model = model;
     this.step = model.stepById.get(this.step?.id) ?? nearest;
-    this.finding = model.findings.find(({ id }) => id === this.finding?.id) ?? model.findings[0];
+    this.finding = model.findings.find(({ id }) => id === this.finding?.id) ?? model.origin;
     this.#list();
   }
 
@@ -48,7 +48,8 @@ export class Cursor {
   go(step, { panel = this.panel, quote = null } = {}) {
     if (!step) return;
     Object.assign(this, { step, panel, quote });
-    if (step.findings.length && !step.findings.includes(this.finding)) this.finding = step.findings[0];
+    const fault = step.findings.find(isFault);
+    if (fault && !step.findings.includes(this.finding)) this.finding = fault;
     if (this.position < 0) {
       for (let each = step.parent; each; each = each.parent) this.folded.delete(each.id);
       this.search = "";
@@ -85,7 +86,7 @@ export class Cursor {
   moveFinding(by) {
     const { findings } = this.model;
     const isAway = this.finding?.step !== this.step.id;
-    const position = findings.indexOf(this.finding) + (isAway ? 0 : by);
+    const position = Math.max(0, findings.indexOf(this.finding)) + (isAway ? 0 : by);
     this.openFinding(findings.at(position % findings.length));
   }
 

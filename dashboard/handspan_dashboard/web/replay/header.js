@@ -4,7 +4,7 @@ import { cost, count, duration, exactTime, plural, time } from "../shared/format
 import { icon } from "../shared/icons.js";
 import { chip } from "../shared/marks.js";
 import { followLink, navigate } from "../shared/navigate.js";
-import { worse } from "./model.js";
+import { isFault, worse } from "./model.js";
 
 export class Header {
   element = h("header.header");
@@ -54,13 +54,16 @@ export class Header {
 
   #verdicts() {
     const { findings, gaps, crashes, settled, runs } = this.#model;
-    const tone = findings.map((finding) => finding.severity).reduce(worse, null);
+    const faults = findings.filter(isFault);
+    const notes = findings.length - faults.length;
+    const tone = faults.map((finding) => finding.severity).reduce(worse, null);
     const isClean = !tone && settled && !crashes.length;
     const isScored = runs.some((run) => run.scored);
     const chips = [
       !settled && chip("running", "Running"),
-      tone && chip(tone, plural(findings.length, "finding")),
-      isClean && (isScored ? chip("good", "No findings") : chip("quiet", "Not scored")),
+      tone && chip(tone, plural(faults.length, "finding")),
+      isClean && (isScored ? chip("good", notes ? "No faults" : "No findings") : chip("quiet", "Not scored")),
+      notes > 0 && chip("quiet", plural(notes, "note"), "note"),
       crashes.length > 0 && chip("warning", "Not fully scored"),
       gaps.length > 0 && chip("quiet", plural(gaps.length, "gap"), "gap"),
     ];

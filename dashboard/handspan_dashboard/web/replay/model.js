@@ -4,6 +4,7 @@ const SEVERITIES = ["note", "warning", "error"];
 const ENDINGS = new Set(["handoff", "transfer", "answer"]);
 
 export const worse = (a, b) => (SEVERITIES.indexOf(b) > SEVERITIES.indexOf(a) ? b : a);
+export const isFault = (finding) => finding.severity !== "note";
 export const isEnding = (step) => ENDINGS.has(step.kind);
 
 export class Model {
@@ -14,6 +15,7 @@ export class Model {
     this.steps = [];
     for (const step of outline.steps) this.#add(step);
     this.stepById = new Map(this.steps.map((step) => [step.id, step]));
+    this.origin = this.findings.find(isFault);
     this.#attachFindings();
     this.#rollUp();
     this.#spending = this.steps.filter((step) => step.tokens).sort((a, b) => a.end - b.end);

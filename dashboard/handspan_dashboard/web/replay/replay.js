@@ -69,16 +69,15 @@ export class Replay {
     clearTimeout(this.#addressTimer);
   }
 
-  /** Opens where the address says, else on the likely origin, else on the answer. */
+  /** Opens where the address says, else on the likely origin, else on the first agent. */
   #restore() {
     const { cursor, model } = this;
     const view = this.#address.read();
     const named = model.findings.find((finding) => finding.id === view.get("finding"));
-    const origin = model.findings.find((finding) => finding.severity !== "note");
     if (model.stepById.has(view.get("step"))) {
       cursor.open(view.get("step"));
       cursor.finding = named ?? cursor.finding;
-    } else if (named ?? origin) cursor.openFinding(named ?? origin);
+    } else if (named ?? model.origin) cursor.openFinding(named ?? model.origin);
     else cursor.open((model.runs[0]?.step ?? cursor.rows[0].step).id);
     cursor.fact = view.get("fact") ?? "";
     if (PANELS.some(({ name }) => name === view.get("panel"))) cursor.show(view.get("panel"));
@@ -99,7 +98,7 @@ export class Replay {
     this.#address.write({
       step: step.id,
       panel,
-      ...(finding && finding !== this.model.findings[0] && { finding: finding.id }),
+      ...(finding && finding !== this.model.origin && { finding: finding.id }),
       ...(panel === "follow" && fact && { fact }),
     });
   }

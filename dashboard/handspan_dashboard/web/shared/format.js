@@ -10,14 +10,13 @@ export const percent = known((share) => `${count(share * 100)}%`);
 export const cost = known((usd) => `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`);
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const signed = (number) => `${number < 0 ? "−" : "+"}${count(Math.abs(number))}`;
-export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 export const duration = known((ms) => {
   if (ms < 1000) return `${Math.round(ms)} ms`;
   if (ms < 60_000) return `${(ms / 1000).toFixed(1)} s`;
   const seconds = Math.round(ms / 1000);
   const minutes = Math.floor(seconds / 60);
-  if (minutes < 60) return `${minutes} min ${seconds % 60} s`;
+  if (minutes < 60) return seconds % 60 ? `${minutes} min ${seconds % 60} s` : `${minutes} min`;
   return `${Math.floor(minutes / 60)} h ${minutes % 60} min`;
 });
 

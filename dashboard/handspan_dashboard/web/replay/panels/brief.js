@@ -38,6 +38,7 @@ export function briefPane(replay, run, detail) {
       ? textBlock(replay.source, brief.text, { limit: 500, outline: true, quotes: quotesAt(replay, run.id, run.step.parent?.id) })
       : absent("Not recorded."),
     parent && context(replay, run, parent, detail),
+    !replay.model.isExplained && absent("This session is large, so the parts of its scores follow shortly after it has ended."),
     (parent || spending?.parts) && budget(replay, run, spending),
     (parent || contract?.parts) && checklist("Contract", contract),
     Object.entries(custom).map(([name, score]) => checklist(name, score)));

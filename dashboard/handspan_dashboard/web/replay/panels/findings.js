@@ -7,7 +7,7 @@ import { absent, link, pane } from "./parts.js";
 export function findingTitle({ cursor, model }, finding) {
   const step = model.stepById.get(finding.step);
   const cause = model.findings.find(({ id }) => id === finding.causedBy);
-  const isOrigin = finding === model.findings[0] && finding.severity !== "note";
+  const isOrigin = finding === model.origin;
   return [
     chip(finding.severity, finding.rule),
     step && h("button.link.clip.strong", { title: "Go to this step", onclick: () => cursor.openFinding(finding) }, model.nameOf(step)),

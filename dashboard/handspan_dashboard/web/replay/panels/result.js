@@ -46,11 +46,12 @@ function claimItem(replay, claim) {
     claim.reachedAnswer && h("span.toned.error", " → reached the answer"));
 }
 
-function claimList(replay, claims) {
+function claimList(replay, mentions) {
+  const claims = [...new Map(mentions.map((claim) => [`${claim.verdict} ${claim.text}`, claim])).values()];
   const order = Object.keys(VERDICTS);
   const sorted = claims.toSorted((a, b) => order.indexOf(a.verdict) - order.indexOf(b.verdict));
   const failing = claims.filter((claim) => toneOf(claim) === "error").length;
-  return group("Claims", h("span.muted", failing ? `${failing} of ${claims.length} unsupported` : plural(claims.length, "claim")),
+  return group("Claims", h("span.muted", failing ? `${failing} unsupported` : plural(claims.length, "claim")),
     h("ul.items.small", sorted.slice(0, MAX_LISTED).map((claim) => claimItem(replay, claim))),
     claims.length > MAX_LISTED && absent(`${count(claims.length - MAX_LISTED)} more are marked in the text.`));
 }

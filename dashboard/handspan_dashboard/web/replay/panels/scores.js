@@ -1,6 +1,6 @@
 // A score with its parts: limits as bars, and obligations as a checklist.
 import { h } from "../../shared/dom.js";
-import { capital, cost, count, duration, score as formatScore } from "../../shared/format.js";
+import { cost, count, duration, score as formatScore } from "../../shared/format.js";
 import { chip, meter, scoreTone } from "../../shared/marks.js";
 import { absent, group, item, link } from "./parts.js";
 
@@ -74,7 +74,7 @@ export function checklist(title, score) {
   return scoreGroup(title, score, summary, h("ul.items.small", parts.map(({ name, value, detail }) => {
     const state = value === undefined ? "not measured" : value >= 1 ? "met" : "unmet";
     return item(scoreTone(value), state,
-      h("span", { class: state === "unmet" && "strong" }, capital(name)),
+      h("span", { class: state === "unmet" && "strong" }, name),
       detail && h("span.muted", ` · ${detail}`));
   })));
 }
