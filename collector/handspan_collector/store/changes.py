@@ -18,6 +18,7 @@ class Change:
     end_ns: int = 0  # the latest time in its new records
     has_logs: bool = False
     has_conflicts: bool = False
+    size_bytes: int = 0  # of its new records as packed: about what reading them takes
 
 
 def changes_of(addition: Addition) -> list[Change]:
@@ -28,6 +29,7 @@ def changes_of(addition: Addition) -> list[Change]:
             xxh3_64_intdigest(trace_id.encode()),
             has_logs=bool(new.logs),
             has_conflicts=bool(new.conflicts),
+            size_bytes=addition.sizes[trace_id],
         )
         for trace_id, new in addition.by_trace.items()
     }

@@ -101,7 +101,8 @@ class Store(Protocol):
 
         A trace is due when it has changed since its last progress, or when that progress was not
         settled and the trace has a root or last changed before `stale_before_ns`. Traces are
-        sharded by a hash of their root's session id, else of their own id.
+        sharded by a hash of their root's session id, else of their own id. Fewer than `limit` may
+        come where they are large, so that all can be read at once.
         """
 
     def link(self, keys: Mapping[str, Collection[int]]) -> set[str]:

@@ -8,6 +8,7 @@ JSON object of the resource and the scope.
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol, runtime_checkable
@@ -68,6 +69,8 @@ SCHEMAS = {
     "conflicts": pa.schema({"trace_id": _TEXT, "span_id": _TEXT}),
 }
 
+_RECORD_BYTES = 500  # beside its attributes, once it is an object
+
 _to_json = msgspec.json.Encoder().encode
 _to_bytes = msgspec.msgpack.Encoder().encode
 
@@ -121,6 +124,7 @@ class Addition(NamedTuple):
     spans: list[Span]
     logs: list[LogRecord]
     by_trace: dict[str, Stored]  # only traces that gain something
+    sizes: Mapping[str, int]  # roughly the bytes that each gains
 
 
 def pack_new(batch: Batch, stored: Mapping[str, Stored]) -> Addition:
@@ -142,6 +146,7 @@ class _Packing:
     def run(self, batch: Batch) -> Addition:
         spans, span_rows, logs, log_rows = [], [], [], []
         conflicts = list(batch.conflicts)
+        sizes: dict[str, int] = defaultdict(int)
         for span in batch.spans:
             old, new, packer = self._traces.get(span.trace_id) or self._open(span.trace_id)
             first = old.spans.get(span.span_id, new.spans.get(span.span_id))
@@ -150,6 +155,7 @@ class _Packing:
                 new.spans[span.span_id] = row[-1]
                 spans.append(span)
                 span_rows.append(row)
+                sizes[span.trace_id] += _RECORD_BYTES + len(row[6]) + len(row[11])
             elif first != self._span_row(span, Packer(set()))[-1]:
                 conflicts.append((span.trace_id, span.span_id))
         for log in batch.logs:
@@ -159,6 +165,7 @@ class _Packing:
                 new.logs.add(row[-1])
                 logs.append(log)
                 log_rows.append(row)
+                sizes[log.trace_id] += _RECORD_BYTES + len(row[4]) + len(row[5])
         for trace_id, span_id in conflicts:
             old, new, _ = self._traces.get(trace_id) or self._open(trace_id)
             if span_id not in old.conflicts:
@@ -169,10 +176,12 @@ class _Packing:
             if new.spans or new.logs or new.conflicts:
                 by_trace[trace_id] = new
                 new.texts.update(packer.fresh)
+                sizes[trace_id] += sum(map(len, packer.fresh.values()))
                 text_rows += [(trace_id, *text) for text in packer.fresh.items()]
                 conflict_rows += [(trace_id, span_id) for span_id in sorted(new.conflicts)]
         rows: tuple[list[Any], ...] = (span_rows, log_rows, text_rows, conflict_rows)
-        return Addition(Packed(*map(from_tuples, rows, SCHEMAS.values())), spans, logs, by_trace)
+        packed = Packed(*map(from_tuples, rows, SCHEMAS.values()))
+        return Addition(packed, spans, logs, by_trace, sizes)
 
     def _open(self, trace_id: str) -> tuple[Stored, Stored, Packer]:
         old = self._stored.get(trace_id) or Stored()

@@ -87,7 +87,7 @@ def _span(row: tuple[Any, ...], unpacker: Unpacker, source: Source) -> Span:
         name,
         start_ns,
         end_ns,
-        unpacker.attributes(_from_json(attributes)),
+        unpacker.attributes_of_record(attributes),
         source,
         kind,
         status_code,
@@ -106,7 +106,7 @@ def _log(row: tuple[Any, ...], unpacker: Unpacker, source: Source) -> LogRecord:
         time_ns,
         event_name,
         unpacker.value(_from_json(body)),
-        unpacker.attributes(_from_json(attributes)),
+        unpacker.attributes_of_record(attributes),
         source,
         *row[7:-1],
     )

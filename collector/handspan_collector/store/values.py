@@ -20,6 +20,7 @@ from base64 import b64decode, b64encode
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+import msgspec
 from xxhash import xxh3_64_intdigest
 
 from handspan_collector.model.raw import Attributes, JsonArray, Value
@@ -29,6 +30,9 @@ _WORTH_CUTTING = 4096
 _SHORTEST_PIECE = 512
 # Where one message may end and the next begin, best first: in JSON, in a repr, in a plain prompt.
 _SEAMS = ("},{", "}, {", "},\n", "), ", "\n\n", "\\n\\n", "\n", "\\n", '", "', '","')
+_MANY_PIECES = 16
+
+_from_json = msgspec.json.Decoder().decode
 
 
 class Packer:
@@ -129,6 +133,19 @@ class Unpacker:
         self._shared: dict[str, str] = {}
         self._joined: dict[tuple[int, ...], str] = {}
 
+    def attributes_of_record(self, text: str) -> Attributes:
+        """From JSON. Strings in many pieces stay in pieces until they are asked for."""
+        packed = _from_json(text)
+        if '{"join":' not in text:
+            return self.attributes(packed)
+        pieces = {
+            key: tuple(self._texts[piece] for piece in value["join"])
+            for key, value in packed.items()
+            if type(value) is dict and len(value.get("join", ())) >= _MANY_PIECES
+        }
+        values = self.attributes(packed | dict.fromkeys(pieces))
+        return _JoinedOnUse(values, pieces) if pieces else values
+
     def attributes(self, packed: dict[str, Any]) -> dict[str, Value]:
         share, unpack = self._shared.setdefault, self.value
         return {
@@ -158,6 +175,30 @@ class Unpacker:
         if "bytes" in packed:
             return b64decode(str(self.value(packed["bytes"])))
         return float(packed["float"])
+
+
+class _JoinedOnUse(Mapping[str, Value]):
+    """If each span kept its request body whole, a run's memory would grow with its square."""
+
+    __slots__ = ("_pieces", "_values")
+
+    def __init__(self, values: dict[str, Value], pieces: dict[str, tuple[str, ...]]) -> None:
+        self._values, self._pieces = values, pieces
+
+    def __getitem__(self, key: str) -> Value:
+        return "".join(self._pieces[key]) if key in self._pieces else self._values[key]
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._values
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._values)
+
+    def __len__(self) -> int:
+        return len(self._values)
+
+    def __repr__(self) -> str:
+        return repr(dict(self))
 
 
 def readable(value: Value) -> object:

@@ -11,12 +11,13 @@ import pytest
 from handspan_collector.errors import HandspanError
 from handspan_collector.model.raw import Batch, Event, JsonArray, Link
 from handspan_collector.store import connect, own
-from handspan_collector.store.duckdb import recent, user_sql, views
+from handspan_collector.store.duckdb import recent, scoring, user_sql, views
 from handspan_collector.store.interface import Written
 from tests.collector.store.records import (
     A,
     B,
     add_sessions,
+    due,
     log,
     long_run,
     noise,
@@ -50,6 +51,16 @@ def test_traces_that_the_writer_has_forgotten_are_still_stored_once(store, monke
     assert all(same(store.read([run[0].trace_id]), Batch(run)) for run in runs)
     assert store.sql("select count(*) as n from texts").to_pylist() == [{"n": 24}]
     assert len(store.trace_ids()) == 6
+
+
+def test_large_traces_are_handed_out_for_scoring_a_few_at_a_time(store, monkeypatch):
+    for name in "abcde":
+        run = long_run(trace_id(name), 10, size=10_000)
+        store.write(Batch(run[:5]))
+        store.write(Batch(run[5:]))
+    for budget, count in ((250_000, 2), (1, 1)):
+        monkeypatch.setattr(scoring, "_BYTES_AT_ONCE", budget)
+        assert len(due(store)) == count
 
 
 def test_compaction_returns_the_space_and_takes_the_text_off_the_disk(store, db):
@@ -164,7 +175,7 @@ def test_a_query_for_too_much_text_is_refused(store, monkeypatch):
     store.write(Batch(long_run(A, 50)))
     for module in (views, user_sql):
         monkeypatch.setattr(module, "MOST_BYTES", 100_000)
-    for query in ("select attributes from spans", "select repeat('x', 200000)"):
+    for query in ("select attributes from spans", "select repeat('x', 9000) from range(20)"):
         with pytest.raises(HandspanError, match="Add a LIMIT"):
             store.sql(query)
     assert store.sql("select attributes from spans limit 2").num_rows == 2
@@ -187,6 +198,9 @@ def test_queries_reach_only_the_views(store, db):
         "select * from store.main.spans",
         "select * from duckdb_settings()",
         "select handspan_unpack('body', '', '1')",
+        "select repeat('x', 10 * 10)",
+        "select repeat(repeat('x', 99), 99)",
+        "select range(10000)",
         "checkpoint",
         "explain analyze select 1",
         "select 1\0",

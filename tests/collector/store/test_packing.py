@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 from dataclasses import replace
 
 import pyarrow as pa
@@ -57,6 +58,22 @@ def test_a_history_inside_one_string_is_stored_in_linear_space(form):
     packed = pack(batch)
     assert packed.texts.nbytes < 4 * 60 * 1500  # as sent, it is 17 to 30 times the distinct text
     assert same(unpack(packed), batch)
+
+
+def test_such_a_history_is_read_in_linear_memory_too():
+    bodies = [
+        span(A, n, {"n": n, "input.value": HISTORIES["a request body"](n)}) for n in range(150)
+    ]
+    packed = pack(Batch(bodies))
+    tracemalloc.start()
+    try:
+        read = unpack(packed).spans
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 2_000_000  # of 17 MB
+    assert list(read) == bodies
+    assert pack(Batch(read)) == packed
 
 
 def test_flattened_messages_and_their_keys_are_shared_when_read():

@@ -182,4 +182,4 @@ class Database:
 def ends_the_engine(error: Exception) -> bool:
     """As a checkpoint on a full disk does. The log still has every commit, so we open it anew."""
     fatal = isinstance(error, duckdb.FatalException | duckdb.InternalException)
-    return fatal or (isinstance(error, duckdb.IOException) and "invalidated" in str(error))
+    return fatal or (isinstance(error, _PASSING_FAULTS) and "invalidated" in str(error))

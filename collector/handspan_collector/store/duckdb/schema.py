@@ -31,8 +31,9 @@ CREATE TABLE conflicts (trace_id VARCHAR, span_id VARCHAR, batch BIGINT);
 
 CREATE TABLE traces (
     trace_id VARCHAR, shard_hash UBIGINT, end_ns UBIGINT, has_root BOOLEAN, has_logs BOOLEAN,
-    has_conflicts BOOLEAN, first_batch BIGINT, last_batch BIGINT, revision BIGINT,
-    changed_ns BIGINT, scored_revision BIGINT, settled BOOLEAN, session_trace_id VARCHAR);
+    has_conflicts BOOLEAN, size_bytes BIGINT, first_batch BIGINT, last_batch BIGINT,
+    revision BIGINT, changed_ns BIGINT, scored_revision BIGINT, settled BOOLEAN,
+    session_trace_id VARCHAR);
 CREATE TABLE join_keys (trace_id VARCHAR, key UBIGINT);
 CREATE TABLE former_ids (session_id VARCHAR, trace_id VARCHAR);
 

@@ -18,6 +18,7 @@ from handspan_collector.store.duckdb.statements import (
 )
 from handspan_collector.store.interface import PendingTrace, Progress, Shard
 
+_BYTES_AT_ONCE = 16 * 2**20
 _KEYS = pa.schema({"trace_id": pa.string(), "key": pa.uint64()})
 _MARKS = pa.schema(
     {
@@ -32,7 +33,7 @@ _MARKS = pa.schema(
 def pending(cursor: Cursor, limit: int, stale_before_ns: int, shard: Shard) -> list[PendingTrace]:
     due = rows(
         cursor,
-        """SELECT trace_id, revision, changed_ns, has_root FROM store.traces
+        """SELECT trace_id, revision, changed_ns, has_root, size_bytes FROM store.traces
         WHERE (scored_revision <> revision OR NOT settled AND (has_root OR changed_ns < $stale))
             AND shard_hash % $count::UBIGINT = $share
         ORDER BY changed_ns, trace_id LIMIT $limit""",
@@ -41,10 +42,15 @@ def pending(cursor: Cursor, limit: int, stale_before_ns: int, shard: Shard) -> l
         share=shard.number - 1,
         limit=limit,
     )
-    return [
-        PendingTrace(trace_id=trace_id, revision=revision, changed_ns=changed_ns, has_root=has_root)
-        for trace_id, revision, changed_ns, has_root in due
-    ]
+    traces: list[PendingTrace] = []
+    room = _BYTES_AT_ONCE
+    for id, revision, changed_ns, has_root, size in due:
+        if (room := room - size) < 0 and traces:
+            break
+        traces.append(
+            PendingTrace(trace_id=id, revision=revision, changed_ns=changed_ns, has_root=has_root)
+        )
+    return traces
 
 
 def link(cursor: Cursor, keys: Mapping[str, Collection[int]]) -> set[str]:

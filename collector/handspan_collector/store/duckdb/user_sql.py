@@ -32,6 +32,10 @@ _TABLE_FUNCTIONS = {"generate_series", "json_each", "json_tree", "range", "unnes
 _FORBIDDEN_FUNCTIONS = re.compile(
     "json_.*serialize.*|write_log|sleep.*|pg_sleep|getenv|handspan_.*"
 )
+_SIZE_ARGUMENTS = {
+    **dict.fromkeys(("range", "generate_series"), slice(0, 2)),
+    **dict.fromkeys(("repeat", "lpad", "rpad", "list_resize", "array_resize"), slice(1, 2)),
+}
 
 
 def run(cursor: Cursor, query: str, max_rows: int, seconds: float) -> pa.Table:
@@ -77,8 +81,11 @@ def _check(cursor: Cursor, query: str) -> None:
     own_names = {
         entry["key"].lower() for node in nodes for entry in node.get("cte_map", {}).get("map", ())
     }
+    streamed = {id(node["function"]) for node in nodes if node.get("type") == "TABLE_FUNCTION"}
     for node in nodes:
         _check_node(node, own_names)
+        if _is_sized(node) and id(node) not in streamed:
+            _check_size(node)
 
 
 def _check_node(node: dict[str, Any], own_names: set[str]) -> None:
@@ -105,6 +112,20 @@ def _check_node(node: dict[str, Any], own_names: set[str]) -> None:
             )
 
 
+def _is_sized(node: dict[str, Any]) -> bool:
+    return node.get("type") == "FUNCTION" and node["function_name"].lower() in _SIZE_ARGUMENTS
+
+
+def _check_size(call: dict[str, Any]) -> None:
+    """DuckDB neither counts the memory of one value nor stops while it makes it."""
+    name = call["function_name"].lower()
+    for argument in call["arguments"][_SIZE_ARGUMENTS[name]]:
+        literal = argument["expression"].get("literal", {})
+        small = literal.get("kind") == "INTEGER" and re.fullmatch(r"-?\d{1,4}", literal["text"])
+        if not small or any(map(_is_sized, _nodes(call["arguments"]))):
+            raise HandspanError(f"The size given to {name} must be a plain number under 10,000")
+
+
 def _nodes(tree: object) -> Iterator[dict[str, Any]]:
     stack = [tree]
     while stack:
@@ -124,4 +145,5 @@ def _explain(message: str, seconds: float) -> str:
             f"The query ran for more than {seconds:g} s. Narrow it; over many spans, "
             "short_attributes and the view texts are much faster than attributes"
         )
-    return f"The query failed: {plain(message.partition(chr(10) + 'LINE ')[0], 500)}"
+    cause = re.split(r"\nLINE \d|Possible solutions", message)[0]
+    return f"The query failed: {plain(cause, 500)}"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterable
+from operator import attrgetter
 
 import pyarrow as pa
 
@@ -24,13 +25,16 @@ _CHANGES = pa.schema(
         "has_root": pa.bool_(),
         "has_logs": pa.bool_(),
         "has_conflicts": pa.bool_(),
+        "size_bytes": pa.int64(),
     }
 )
+_row = attrgetter(*_CHANGES.names)
 # A statement costs more than the rows, and most of that is planning: the simplest one is cheapest.
 _UPDATE = """UPDATE store.traces SET
     last_batch = {number}, revision = {number}, changed_ns = {now},
     shard_hash = if(has_root, shard_hash, {0}), end_ns = greatest(end_ns, {1}),
-    has_root = has_root OR {2}, has_logs = has_logs OR {3}, has_conflicts = has_conflicts OR {4}"""
+    has_root = has_root OR {2}, has_logs = has_logs OR {3}, has_conflicts = has_conflicts OR {4},
+    size_bytes = size_bytes + {5}"""
 
 
 def write(database: Database, recent: RecentTraces, batch: Batch) -> Written:
@@ -98,7 +102,3 @@ def _update_traces(cursor: Cursor, changes: list[Change], number: int, earliest:
         from_tuples(list(map(_row, changes)), _CHANGES).rename_columns(names),
         f"{_UPDATE.format(*columns, **clock)} FROM given {where} AND trace_id = {id_column}",
     )
-
-
-def _row(c: Change) -> tuple[str, int, int, bool, bool, bool]:
-    return c.trace_id, c.shard_hash, c.end_ns, c.has_root, c.has_logs, c.has_conflicts
