@@ -154,12 +154,23 @@ def _time(charge: Charge) -> int:
 
 
 def _charges(context: Context, run: AgentRun, name: str) -> list[Charge]:
-    # The shim would have shown any call, and a graph's own run makes none.
-    span = None if run.model_calls else span_of(context, run.id)
-    by_shim = span is not None and span.source.scope_name == conventions.SCOPE
+    return spending.charges(
+        run, name, calls_recorded=bool(run.model_calls) or _needs_no_model(context, run)
+    )
+
+
+def _needs_no_model(context: Context, run: AgentRun) -> bool:
+    """A graph that only routes, or plain code among agents that do record their calls."""
     children = context.session.children_by_parent[run.id]
-    only_routes = not run.tool_calls and any(child.model_calls for child in children)
-    return spending.charges(run, name, calls_recorded=by_shim or only_routes)
+    if not run.tool_calls and any(child.model_calls for child in children):
+        return True
+    span = span_of(context, run.id)
+    by_shim = span is not None and span.source.scope_name == conventions.SCOPE
+    return by_shim and context.shared(_records_model_calls)
+
+
+def _records_model_calls(context: Context) -> bool:
+    return any(run.model_calls for run in context.session.runs)
 
 
 def _calls_went_astray(context: Context) -> bool:

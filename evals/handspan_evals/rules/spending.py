@@ -56,7 +56,7 @@ def charges(run: AgentRun, name: str, *, calls_recorded: bool) -> list[Charge]:
     if name == "tool_calls":
         ran = (call for call in run.tool_calls if not call.is_pending)
         return [Charge(call.span_id, run.id, call.start_ns, 1) for call in ran]
-    if not run.model_calls and not calls_recorded:
+    if not calls_recorded:
         total = _AMOUNTS[name](run.usage) if name in ("tokens", "cost_usd") else None
         return [Charge(run.id, run.id, run.end_ns, total)]
     return [Charge(c.span_id, run.id, c.end_ns, _amount(c, name)) for c in run.model_calls]

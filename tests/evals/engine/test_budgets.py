@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from handspan import TaskPackage
+from handspan_samples.kit import Stage
 from tests.evals.engine.scoring import found, lead_with, only, parts_of, score, score_of, worker
 from tests.support.traces import Tool, TraceBuilder, ask, run_named, say
 
@@ -96,6 +98,19 @@ def test_a_request_that_failed_used_nothing():
 
 def test_an_agent_whose_calls_were_not_recorded():
     assert score_of(score(with_usage(), budget(iterations=5)), "budget").unreliable
+
+
+@pytest.mark.parametrize("records_calls", [False, True])
+def test_a_shim_agent_with_no_model_calls(records_calls):
+    stage = Stage("plain code")
+    with stage.lead("lead", "Count.") as lead:
+        with lead.agent.delegate(TaskPackage(role="worker", objective="Count.")) as child:
+            child.hand_back("Counted.")
+        if records_calls:
+            lead.answer("Counted.")
+    assert score_of(score(stage, budget(tokens=9)), "budget").value == (
+        1 if records_calls else None
+    )
 
 
 def test_a_model_with_no_price():
