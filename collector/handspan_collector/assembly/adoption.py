@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from collections import defaultdict
 
 from handspan_collector.assembly.texts import bare_name, holds, task_of, transfer_target
@@ -66,22 +67,37 @@ def adopt_tools(tree: Tree) -> None:
     strays = [tool for tool in tree.having(SpanRole.TOOL) if tool.owner not in callers]
     if not strays or not callers:
         return
-    asked: defaultdict[str, list[Reading]] = defaultdict(list)
-    for call in calls:
-        for request in call.reply.requests if call.reply and call.owner else ():
-            asked[request.call_id or ""].append(call)
-            asked[bare_name(request.name)].append(call)
+    asked: defaultdict[str | tuple[Reading | None, str], list[Reading]] = defaultdict(list)
+    for call in sorted(calls, key=_start):
+        if call.reply and call.owner:
+            for request in call.reply.requests:
+                asked[request.call_id or ""].append(call)
+                asked[call.owner.owner, bare_name(request.name)].append(call)
     for tool in strays:
-        by_id = asked.get(tool.call_id or "\0")
-        earlier = [
-            call
-            for call in by_id or asked.get(bare_name(tool.name), [])
-            if call.span.start_ns <= tool.span.start_ns
-            and call.owner
-            and (by_id or call.owner.owner is tool.owner)
-        ]
-        if earlier and (owner := max(earlier, key=lambda call: call.span.start_ns).owner):
+        askers = (tool.call_id and asked[tool.call_id]) or asked[tool.owner, bare_name(tool.name)]
+        at = bisect_right(askers, tool.span.start_ns, key=_start)
+        if at and (owner := askers[at - 1].owner):
             tree.move(tool, owner)
+
+
+def adopt_named_calls(tree: Tree) -> None:
+    """A call beside the empty span of the agent that it names, and within that span's time."""
+    named: defaultdict[str | None, list[Reading]] = defaultdict(list)
+    for agent in sorted(tree.having(SpanRole.AGENT), key=_start):
+        if not agent.children:
+            named[agent.name].append(agent)
+    for call in tree.order:
+        if call.role not in (SpanRole.MODEL, SpanRole.TOOL) or not call.agent_name:
+            continue
+        if call.owner is None or call.owner.name != call.agent_name:
+            agents = named[call.agent_name]
+            at = bisect_right(agents, call.span.start_ns, key=_start)
+            if at and call.span.end_ns <= agents[at - 1].span.end_ns:
+                tree.move(call, agents[at - 1])
+
+
+def _start(reading: Reading) -> int:
+    return reading.span.start_ns
 
 
 def adopt_agents(tree: Tree) -> None:
@@ -100,7 +116,7 @@ def adopt_agents(tree: Tree) -> None:
     ]
     tools.sort(key=lambda tool: -tool.span.start_ns)
     open_tools: list[Reading] = []
-    for agent in sorted(agents, key=lambda agent: agent.span.start_ns):
+    for agent in sorted(agents, key=_start):
         start, end = agent.span.start_ns, agent.span.end_ns
         while tools and tools[-1].span.start_ns <= start + _SLACK_NS:
             open_tools.append(tools.pop())
@@ -109,7 +125,7 @@ def adopt_agents(tree: Tree) -> None:
             t for t in open_tools if end <= t.span.end_ns + _SLACK_NS and t.owner is not agent
         ]
         fits = {tool: _fit(agent, tool, len(around)) for tool in around}
-        best = max(fits, key=lambda tool: (fits[tool], not tool.children), default=None)
+        best = max(fits, key=lambda t: (fits[t], not t.children, -_start(t)), default=None)
         if best is not None and fits[best] > 0:
             tree.move(agent, best)
 

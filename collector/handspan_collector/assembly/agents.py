@@ -20,14 +20,17 @@ _AGENT_ARGUMENTS = ("subagent_type", "agent", "agent_name", "coworker", "member_
 
 def drop_wrappers(tree: Tree) -> None:
     """Keep one agent span for each run. Inner spans go first, so wrappers of wrappers go too."""
-    for reading in reversed(tree.order):
-        if reading.role is not SpanRole.AGENT:
-            continue
+    marked = tree.having(SpanRole.AGENT)
+    busy: defaultdict[tuple[Reading | None, str | None], list[Reading]] = defaultdict(list)
+    for reading in marked:
+        if reading.children:
+            busy[reading.parent, reading.name].append(reading)
+    for reading in reversed(marked):
         below = list(reading.below())
         only_agents = all(inner.role is SpanRole.AGENT for inner in below)
         if len(below) == 1 and only_agents and _is_same_run(reading, below[0]):
             absorb(reading, below[0])
-        elif only_agents and _is_hollow(reading, below):
+        elif only_agents and _is_hollow(reading, below, busy[reading.parent, reading.name]):
             reading.role = SpanRole.PLUMBING
 
 
@@ -40,24 +43,15 @@ def _is_same_run(outer: Reading, inner: Reading) -> bool:
     return inner.name is None or bare_name(outer.name) == bare_name(inner.name)
 
 
-def _is_hollow(agent: Reading, below: list[Reading]) -> bool:
+def _is_hollow(agent: Reading, below: list[Reading], namesakes: list[Reading]) -> bool:
     """A workflow, a hook, or the empty twin of the span that holds the work."""
-    above = agent.above()
-    if below:
-        return agent.name is None
-    if agent.output is not None and agent.name is not None:
-        return False
     if agent.name is None:
-        return above is not None and above.role is SpanRole.AGENT
-    siblings = agent.parent.children if agent.parent else ()
-    return agent.input is None and any(
-        other.role is SpanRole.AGENT
-        and other.name == agent.name
-        and other.children
-        and other.span.start_ns <= agent.span.end_ns
-        and agent.span.start_ns <= other.span.end_ns
-        for other in siblings
-    )
+        above = agent.above()
+        return bool(below) or (above is not None and above.role is SpanRole.AGENT)
+    if agent.children or agent.input is not None or agent.output is not None:
+        return False
+    span = agent.span
+    return any(o.span.start_ns <= span.end_ns and span.start_ns <= o.span.end_ns for o in namesakes)
 
 
 def infer_agents(tree: Tree, *, settled: bool) -> None:

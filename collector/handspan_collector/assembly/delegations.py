@@ -25,7 +25,8 @@ def mark_background(run: Run) -> None:
         run.kind = DelegationKind.BACKGROUND
 
 
-def find_delegations(runs: list[Run], settled: bool) -> tuple[Delegation, ...]:
+def find_delegations(runs: list[Run], is_whole: bool) -> tuple[Delegation, ...]:
+    """`is_whole`: no span is known to be missing, or still to come."""
     same_place: defaultdict[tuple[Run | None, str], list[Run]] = defaultdict(list)
     for run in runs:
         same_place[run.parent, run.name].append(run)
@@ -44,7 +45,7 @@ def find_delegations(runs: list[Run], settled: bool) -> tuple[Delegation, ...]:
             later = next_turns if child.kind is DelegationKind.BACKGROUND else []
             if child.kind is DelegationKind.STATE or not parent.turns:
                 later = _after(child, parent.children) + next_steps
-            delegations[child] = _delegation(child, parent, keys, later, settled)
+            delegations[child] = _delegation(child, parent, keys, later, is_whole)
     return tuple(delegations[run] for run in runs if run in delegations)
 
 
@@ -54,10 +55,10 @@ def _after(run: Run, others: list[Run]) -> list[Run]:
 
 
 def _delegation(
-    child: Run, parent: Run, parent_keys: set[int], later: list[Run], settled: bool
+    child: Run, parent: Run, parent_keys: set[int], later: list[Run], is_whole: bool
 ) -> Delegation:
     use = child.started_by
-    receipt = find_receipt(child, parent, later, settled)
+    receipt = find_receipt(child, parent, later, is_whole)
     status = child.reading.reported_status
     if status is None and use is not None and use.failed:
         status = "failed"

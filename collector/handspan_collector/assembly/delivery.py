@@ -41,7 +41,7 @@ def is_launch_notice(text: str) -> bool:
     return len(text) < _MAX_NOTICE_LENGTH and _LAUNCH_NOTICE.search(text[:400]) is not None
 
 
-def find_receipt(child: Run, parent: Run, later_runs: Sequence[Run], settled: bool) -> Receipt:
+def find_receipt(child: Run, parent: Run, later_runs: Sequence[Run], is_whole: bool) -> Receipt:
     """`later_runs` go on with the parent's conversation, or read the same state."""
     if child.kind is DelegationKind.TRANSFER:
         return Receipt()
@@ -59,34 +59,51 @@ def find_receipt(child: Run, parent: Run, later_runs: Sequence[Run], settled: bo
             fit, answer.handoff_of = Likeness.NONE, None
         if fit is Likeness.WHOLE:
             return _delivered(child, answer)
-    for position, arrival in enumerate(_later(child, parent, later_runs)):
-        said = arrival.message.text
-        if arrival is not answer and (position < _NEAR or produced[:60] in said):
-            # Part of it may come with the tool's answer, and all of it later.
-            # A sibling, for its part, may be meant to read only some of the state.
-            takes_part = fit < Likeness.REWRITTEN and bool(parent.turns)
-            enough = Likeness.PART if takes_part else Likeness.WHOLE
-            if _may_carry(arrival, child) and likeness(said, produced, child.task) >= enough:
-                return _delivered(child, arrival)
+    # Part of it may come with the tool's answer and all of it later. A sibling, though, may be
+    # meant to read only some of the state.
+    part_will_do = fit < Likeness.REWRITTEN and bool(parent.turns)
+    if found := _search(child, _later(child, parent, later_runs), answer, part_will_do):
+        return _delivered(child, found)
     if answer is not None and fit >= Likeness.REWRITTEN:
         return _delivered(child, answer)
 
     receipt = _as_recorded(child, answer)
-    if fit is Likeness.NONE and _was_due(child, parent, settled):
+    if fit is Likeness.NONE and _was_due(child, parent, is_whole):
         witness = answer.call if answer else _next_whole_call(child, parent)
         if child.kind is DelegationKind.BACKGROUND and _has_holes(child, [parent, *later_runs]):
             witness = None
-        if witness is not None and not _has_blank_result(witness):
+        if witness is not None and not witness.is_damaged and not _has_blank_result(witness):
             held = receipt.text if answer else None
             return Receipt(Delivery.UNDELIVERED, held, witness.span.span_id, receipt.envelope)
     return receipt
+
+
+def _search(
+    child: Run, arrivals: Iterator[Arrival], answer: Arrival | None, part_will_do: bool
+) -> Arrival | None:
+    """The first message that holds the whole handoff; else the first that holds a part."""
+    produced, part = (child.output or "").strip(), None
+    for position, arrival in enumerate(arrivals):
+        said, is_near = arrival.message.text, position < _NEAR
+        if arrival is answer or not (is_near or produced[:60] in said):
+            continue
+        if _may_carry(arrival, child):
+            if holds(said, produced):
+                return arrival
+            if part_will_do and not part and likeness(said, produced, child.task) >= Likeness.PART:
+                part = arrival
+    return part
 
 
 def _delivered(child: Run, arrival: Arrival) -> Receipt:
     arrival.handoff_of = child
     said = arrival.message.text
     text = extract(said, child.output or "")
-    return Receipt(Delivery.DELIVERED, text, arrival.call.span.span_id, said)
+    # A length limit of the SDK's may have cut what the parent got whole.
+    is_sure = not arrival.call.is_damaged or holds(said, child.output or "")
+    return Receipt(
+        Delivery.DELIVERED if is_sure else Delivery.UNKNOWN, text, arrival.call.span.span_id, said
+    )
 
 
 def _as_recorded(child: Run, answer: Arrival | None) -> Receipt:
@@ -120,13 +137,15 @@ def _may_carry(arrival: Arrival, child: Run) -> bool:
     return use is None or use is child.started_by or not use.children
 
 
-def _was_due(child: Run, parent: Run, settled: bool) -> bool:
+def _was_due(child: Run, parent: Run, is_whole: bool) -> bool:
     use = child.started_by
     if child.status is not RunStatus.COMPLETED or child.kind is DelegationKind.STATE:
         return False
+    if child.reading.owner is not parent.reading:
+        return False  # it was put under this parent by its words, not by the trace
     if use is None and not child.reading.owes_result:
         return False  # code, such as a guardrail, called it and read its result
-    if not settled and (child.kind is DelegationKind.BACKGROUND or parent.reading.is_inferred):
+    if not is_whole and (child.kind is DelegationKind.BACKGROUND or parent.reading.is_inferred):
         return False
     produced = child.output or ""
     if parent.output and holds(parent.output, produced):

@@ -51,7 +51,7 @@ _KINDS = {
     ),
     "no-content": (
         "model call",
-        "no messages were recorded, so windows and handoffs cannot be checked",
+        "messages were not recorded, so windows and handoffs cannot be checked",
         "Switch on content capture in your instrumentor.",
     ),
     "no-usage": (

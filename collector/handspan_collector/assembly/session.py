@@ -79,7 +79,7 @@ def _assemble_one(batch: Batch, prices: PriceList, unsettled: Collection[str]) -
     for run in reversed(runs):
         find_outcome(run)
         mark_background(run)
-    delegations = find_delegations(runs, settled)
+    delegations = find_delegations(runs, settled and not tree.orphans)
     _note_missing_data(tree, runs, loose, gaps)
 
     frozen = tuple(freeze_run(run, prices) for run in runs)
@@ -133,6 +133,7 @@ def _repair(tree: Tree, content: Content, gaps: Gaps, settled: bool) -> None:
     agents.drop_wrappers(tree)
     tree.refresh()
     adoption.return_leaked_calls(tree)
+    adoption.adopt_named_calls(tree)
     adoption.follow_links(tree)
     tree.refresh()
     agents.infer_agents(tree, settled=settled)
@@ -175,7 +176,10 @@ def _note_missing_data(tree: Tree, runs: list[Run], loose: list[Reading], gaps: 
         if call.input_tokens is None and not call.failed:
             gaps.add("no-usage", call)
     for run in runs:
-        if not run.calls and not run.is_workflow and run.status is not RunStatus.RUNNING:
+        if run.turns and run.last_reply is None and run.output is None:
+            if run.status is RunStatus.COMPLETED and not run.turns[-1].is_damaged:
+                gaps.add("no-content", run.turns[-1])
+        elif not run.calls and not run.is_workflow and run.status is not RunStatus.RUNNING:
             gaps.add("no-model-calls", run.reading)
     for call in loose if not runs else ():
         gaps.add("no-agents", call)

@@ -12,6 +12,7 @@ from handspan_collector.model.session import SpanRole
 
 _CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WORD = re.compile(rf"[{_CJK}]|[^\W_{_CJK}]+")
+_PLAIN_WORD = re.compile(r"(?<![\\\w])[A-Za-z0-9]+")  # no quoting changes one
 _ESCAPE = re.compile(r"\\+(?:u([0-9a-fA-F]{4})|[nrt])")
 _TRANSFER = re.compile(r"(?:transfer|hand_?off)(?:_back)?(?:[_ -]to)?(?:[_ -](.+))?", re.IGNORECASE)
 _TARGET_ARGUMENTS = ("agent_name", "to_agent", "agent", "target")
@@ -29,6 +30,9 @@ def holds(text: str, part: str) -> bool:
     part = part.strip()
     if len(part) > 20 and part in text:
         return True
+    telling = max(_PLAIN_WORD.findall(part[:400]), key=len, default="")
+    if telling.lower() not in text.lower():
+        return False
     wanted = " ".join(words(part))
     return f" {wanted} " in f" {' '.join(words(text))} " if wanted else bool(part) and part in text
 

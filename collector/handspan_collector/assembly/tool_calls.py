@@ -125,6 +125,11 @@ def _request_for(child: Run, parent: Run, uses: list[Use], *, by_name: bool) -> 
     due = [use for use in uses if use.turn == turn and not use.is_final_answer]
     task, name = task_of(child.reading) if due else None, bare_name(child.name)
 
+    if exact := next(
+        (u for u in due if task and not u.children and task in (u.arguments or "")), None
+    ):
+        return exact
+
     def fit(use: Use) -> tuple[bool, bool, bool]:
         has_task = bool(task and use.arguments and holds(use.arguments, task))
         is_named = by_name and name in bare_name(f"{use.name} {use.arguments}")

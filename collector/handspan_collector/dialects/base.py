@@ -73,7 +73,7 @@ class Reading:
     is_inferred: bool = False  # no span of its own arrived
 
     def below(self, *, through: SpanRole = SpanRole.PLUMBING) -> Iterator[Reading]:
-        """The nearest agents, tools and model calls under this span."""
+        """The nearest agents, tools and model calls under this span, and under any `through`."""
         stack = self.children[::-1]
         while stack:
             reading = stack.pop()

@@ -8,7 +8,12 @@ from typing import Any, TypeVar
 
 from handspan.tokens import estimate_tokens
 from handspan_collector.dialects.envelopes import result_text, task_text
-from handspan_collector.dialects.forms import is_message, make_message, read_message
+from handspan_collector.dialects.forms import (
+    HiddenContentError,
+    is_message,
+    make_message,
+    read_message,
+)
 from handspan_collector.dialects.values import dig, label, parsed, to_json
 from handspan_collector.model.messages import Message, Role, ToolDefinition
 from handspan_collector.model.raw import JsonArray
@@ -50,13 +55,16 @@ class Content:
         """The messages of a list; None if there is no list, or its content is switched off."""
         entries = _entries(value)
         if len(entries) < _LONG_HISTORY:
-            return tuple(chain.from_iterable(map(self._read_entry, entries))) or None
+            return read_all(self._read_entry, entries)
         known, messages = self._histories.get(entries[:3], ((), ()))
         if entries[: len(known)] != known:
             known, messages = (), ()
-        messages += tuple(chain.from_iterable(map(self._read_entry, entries[len(known) :])))
+        if len(entries) > len(known):
+            if (added := read_all(self._read_entry, entries[len(known) :])) is None:
+                return None
+            messages += added
         self._histories[entries[:3]] = entries, messages
-        return messages or None
+        return messages
 
     def reply(self, value: Any) -> Message | None:
         """A model's output, as one message."""
@@ -77,23 +85,34 @@ class Content:
     def task(self, value: Any) -> str | None:
         """The last thing that a user said in an agent's input."""
         found = parsed(value)
-        return last_text(self._conversation(found), "user") or task_text(found)
+        return last_text(self._conversation(found) or (), "user") or task_text(found)
 
     def answer(self, value: Any) -> str | None:
         """The last thing that an agent said in its output."""
         found = parsed(value)
-        if messages := self._conversation(found):
+        if (messages := self._conversation(found)) is not None:
             return last_text(messages[-1:], "assistant")
         return result_text(value)
 
-    def _conversation(self, found: Any) -> tuple[Message, ...]:
+    def _conversation(self, found: Any) -> tuple[Message, ...] | None:
+        """None if the value is no list of messages."""
         if isinstance(dig(found, "content", "parts"), list):  # a Gemini response
             found = found["content"]
         if isinstance(found, dict):
             found = [found] if "role" in found else found.get("messages")
         if not isinstance(found, list) or not found or not is_message(found[-1]):
-            return ()
+            return None
         return self.messages(found) or ()
+
+
+def read_all(
+    read: Callable[[Key], tuple[Message, ...]], entries: Iterable[Key]
+) -> tuple[Message, ...] | None:
+    """None if any is hidden: a window with holes would pass for a whole one."""
+    try:
+        return tuple(chain.from_iterable(map(read, entries))) or None
+    except HiddenContentError:
+        return None
 
 
 def last_text(messages: Sequence[Message], role: Role) -> str | None:
@@ -139,8 +158,8 @@ def _read_system(value: str | JsonArray) -> tuple[Message, ...]:
     found = parsed(value)
     if isinstance(found, dict) and "parts" in found:
         found = found["parts"]
-    messages = read_message({"role": "system", "content": found})
-    return tuple(message for message in messages if message.text)
+    messages = read_all(_read_entry, [to_json({"role": "system", "content": found})])
+    return tuple(message for message in messages or () if message.text)
 
 
 def _read_tools(entries: tuple[str, ...]) -> tuple[ToolDefinition, ...]:

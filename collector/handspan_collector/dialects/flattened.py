@@ -4,10 +4,9 @@ from __future__ import annotations
 
 import re
 from functools import lru_cache
-from itertools import chain
 from typing import Any
 
-from handspan_collector.dialects.content import Content
+from handspan_collector.dialects.content import Content, read_all
 from handspan_collector.dialects.forms import read_message
 from handspan_collector.dialects.values import mapping, text
 from handspan_collector.model.messages import Message
@@ -38,7 +37,7 @@ def messages_in(lists: Lists, name: str, content: Content) -> tuple[Message, ...
     if not entries:
         return None
     flat = [tuple(entries[index]) for index in sorted(entries)]
-    return tuple(chain.from_iterable(map(content.once(_read_flat), flat))) or None
+    return read_all(content.once(_read_flat), flat)
 
 
 def entries_in(lists: Lists, name: str) -> list[dict[str, Any]]:

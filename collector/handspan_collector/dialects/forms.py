@@ -46,10 +46,15 @@ _KEYED = {
     **{kind: kind for kind in ("image", "document", "video")},
     "reasoningContent": "reasoning",
 }
+_RESULT_KEYS = ("response", "result", "output", "content")
 _ID_KEYS = ("call_id", "tool_call_id", "toolCallId", "tool_use_id", "toolUseId", "id")
 _DATA_URI = re.compile(r"data:([\w.+-]+/[\w.+-]+);base64,([A-Za-z0-9+/=]{64,})")
 _MESSAGE_OVERHEAD_TOKENS = 4
 _ATTACHMENT_TOKENS = 800  # providers charge by pixels, which a trace does not tell
+
+
+class HiddenContentError(Exception):
+    """The instrumentor recorded a message's shape, and left out or masked its text."""
 
 
 def make_message(
@@ -86,16 +91,11 @@ def make_message(
     )
 
 
-def read_message(item: Any, default_role: Role = "user") -> tuple[Message, ...]:
-    """The messages in one entry of a message list: one for each tool result, and one for the rest.
-
-    There are none where the content was switched off.
-    """
+def read_message(item: Any) -> tuple[Message, ...]:
+    """The messages in an entry of a list: one for each tool result, and one for the rest."""
     entry = _as_entry(item)
-    role = _role(entry.get("role") or entry.get("type")) or default_role
+    role = _role(entry.get("role") or entry.get("type")) or "user"
     content = _pick(entry, "parts", "content", "contents", "blocks")
-    if isinstance(content, str) and text(content) is None:
-        return ()
     parts = content if isinstance(content, list) else [] if content is None else [content]
     if role == "tool" and not any(_classify(part)[0] in _RESULTS for part in parts):
         return (_result({**entry, "id": None, "response": content}),)
@@ -118,10 +118,8 @@ def read_message(item: Any, default_role: Role = "user") -> tuple[Message, ...]:
             texts.append(_part_text(part))
     if isinstance(calls := parsed(entry.get("tool_calls")), list) and calls:
         requests = [read_request(call) for call in calls if isinstance(call, dict)]
-    if words := "\n".join(filter(None, texts)):
-        if text(words) is None:
-            return ()
-    elif not (requests or thoughts or attachments) and (messages or not entry):
+    words = "\n".join(filter(None, texts))
+    if not (words or requests or thoughts or attachments) and (messages or not entry):
         return tuple(messages)
     rest = make_message(
         "user" if role == "tool" else role,
@@ -183,14 +181,18 @@ def _classify(part: Any) -> tuple[str, dict[str, Any]]:
 def _part_text(part: dict[str, Any]) -> str:
     found = _pick(part, "content", "text", "thinking", "refusal", "summary", "reasoningText")
     if isinstance(found, str):
-        return found
+        return _unmasked(found)
+    if part.keys() == {"type"} and part["type"] == "text":
+        raise HiddenContentError
     if found is None:
         return "" if part.get("type") in ("text", *_REASONING) else to_json(part)
     return (result_text(found) or "") if found else ""
 
 
 def _result(part: dict[str, Any]) -> Message:
-    value = _pick(part, "response", "result", "output", "content")
+    if part.get("type") == "tool_call_response" and part.keys().isdisjoint(_RESULT_KEYS):
+        raise HiddenContentError
+    value = _pick(part, *_RESULT_KEYS)
     attachments = []
     if isinstance(value, list):
         blocks = [_classify(block) for block in value]
@@ -200,7 +202,7 @@ def _result(part: dict[str, Any]) -> Message:
     marked = part.get("is_error") or part.get("isError") or part.get("status") == "error"
     return make_message(
         "tool",
-        (text(value) if isinstance(value, str) else result_text(value)) or "",
+        _unmasked(value) if isinstance(value, str) else result_text(value) or "",
         call_id=label(_pick(part, *_ID_KEYS)),
         tool_name=label(_pick(part, "name", "toolName", "tool_name")),
         is_error=bool(marked) or dig(value, "type") in ("error-text", "error-json"),
@@ -225,6 +227,12 @@ def _attachment(part: Any, kind: str = "file") -> Attachment:
         size = len(part)
     fallback = kind.removeprefix("input_").removesuffix("_url")
     return Attachment(label(media_type) or fallback, count(size))
+
+
+def _unmasked(words: str) -> str:
+    if text(words) is None:
+        raise HiddenContentError
+    return words
 
 
 def _pick(entry: dict[str, Any], *keys: str) -> Any:

@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import re
-from itertools import chain
 from typing import Any
 
 from handspan_collector.dialects.base import Dialect, Reading
-from handspan_collector.dialects.content import Content, join_reply, last_text
+from handspan_collector.dialects.content import Content, join_reply, last_text, read_all
 from handspan_collector.dialects.envelopes import result_text
 from handspan_collector.dialects.flattened import entries_in, messages_in, numbered_lists
 from handspan_collector.dialects.forms import read_message
@@ -156,10 +155,10 @@ def _read_events(
     read = content.once(_read_event)
     said = [_event_key(event) for event in reading.events if event.name in _MESSAGE_EVENTS]
     if choice := next((event for event in reading.events if event.name == _CHOICE), None):
-        reply = join_reply(read(_event_key(choice))) or reply
+        reply = join_reply(read_all(read, [_event_key(choice)]) or ()) or reply
         reading.finish_reason = finish_reason(_event_fields(choice).get("finish_reason"))
     reading.window_is_cut = bool(said and reading.span.dropped_events)
-    return tuple(chain.from_iterable(map(read, said))) or None, reply
+    return read_all(read, said), reply
 
 
 def _event_fields(event: Event) -> Attributes:

@@ -158,8 +158,8 @@ def _make_agent(graph: Reading, name: str, content: Content) -> None:
     state = _output(graph.span)
     if (structured := dig(state, "structured_response")) is not None:
         graph.output = text(structured)
-    elif dig(state, "messages"):
-        graph.output = content.answer({"messages": state["messages"][-1:]})
+    elif last := dig(state, "messages", -1):
+        graph.output = content.answer([last])
     elif isinstance(state, dict):
         given = _input(graph.span)
         changed = {key: value for key, value in state.items() if value != dig(given, key)}

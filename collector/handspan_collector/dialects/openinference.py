@@ -6,7 +6,7 @@ from handspan_collector.dialects.base import Dialect, Reading
 from handspan_collector.dialects.content import Content, join_reply
 from handspan_collector.dialects.envelopes import result_text
 from handspan_collector.dialects.flattened import messages_in, numbered_lists
-from handspan_collector.dialects.forms import is_message, read_message
+from handspan_collector.dialects.forms import is_message
 from handspan_collector.dialects.responses import finish_reason, read_usage
 from handspan_collector.dialects.values import amount, count, dig, first, label, parsed, text
 from handspan_collector.model.raw import Span
@@ -78,6 +78,9 @@ def _read_messages(reading: Reading, content: Content) -> None:
     reason = finish_reason(attributes.get("llm.finish_reason"))
     reading.finish_reason = reason or reading.finish_reason
     reading.window_is_cut = bool(reading.span.dropped_attributes)
+    if attributes.get("input.mime_type") == "application/json":
+        given = attributes.get("input.value")
+        reading.is_damaged = isinstance(given, str) and given[:1] in "[{" and given[-1:] not in "]}"
     if reading.window is None or reading.window_is_cut:
         _read_raw_request(reading, content)
     _read_raw_response(reading, content)
@@ -120,7 +123,7 @@ def _read_raw_response(reading: Reading, content: Content) -> None:
     if reading.reply is None and not isinstance(response, str):
         reading.reply = content.reply([generation["message"]] if generation else response)
     elif reading.reply is None and reading.window is not None:
-        reading.reply = join_reply(read_message(response, "assistant"))
+        reading.reply = content.reply({"role": "assistant", "content": response})
 
 
 DIALECT = Dialect(

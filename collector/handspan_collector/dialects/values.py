@@ -12,7 +12,7 @@ import msgspec
 from handspan_collector.model.raw import Attributes, JsonArray, Value
 
 # What instrumentors write in place of content that is switched off.
-HIDDEN = frozenset({"<elided>", "__REDACTED__", "<REDACTED>", "<not specified>"})
+_HIDDEN = frozenset({"<elided>", "__REDACTED__", "<REDACTED>", "<not specified>"})
 _MAX_COUNT = 10**12
 _decode = msgspec.json.Decoder().decode
 _encode = msgspec.json.Encoder().encode
@@ -48,7 +48,7 @@ def to_json(value: Any) -> str:
 
 def text(value: Any) -> str | None:
     if isinstance(value, str):
-        return None if len(value) < 16 and value in HIDDEN else value
+        return None if len(value) < 16 and value in _HIDDEN else value
     if value is None:
         return None
     return str(value) if isinstance(value, JsonArray) else to_json(value)

@@ -158,3 +158,15 @@ def test_a_handoff_that_hit_the_token_limit_is_capped():
     child = Agent("counter", BRIEF, REPORT, finish_reason="max_tokens")
     assert session_of(Agent("lead", steps=[child])).delegations[0].is_capped
     assert not delegation_with(REPORT).is_capped
+
+
+def test_a_cut_made_by_the_sdk_s_length_limit_is_not_the_parent_s_loss():
+    trace, lead, _, _ = delegating(REPORT)
+    flat = {"openinference.span.kind": "LLM", "input.mime_type": "application/json"}
+    flat["input.value"] = '{"messages": [{"role": "user", "content'
+    for field, value in (("role", "tool"), ("tool_call_id", "c1"), ("content", REPORT[:40])):
+        flat[f"llm.input_messages.0.message.{field}"] = value
+    trace.span("llm", lead, flat)
+    session = session_of(trace)
+    assert session.delegations[0].delivery == "unknown"
+    assert "unreadable-content" in [gap.code for gap in session.gaps]

@@ -19,7 +19,7 @@ def small():
     trace = TraceBuilder()
     lead = trace.agent("lead")
     step = trace.span("step", lead)
-    return trace, lead, step, trace.chat(step, HELLO)
+    return trace, lead, step, trace.chat(step, HELLO, say("assistant", "Hello"))
 
 
 def test_a_whole_trace_has_none():
@@ -73,7 +73,7 @@ def test_json_that_a_length_limit_cut_is_not_taken_for_missing_content():
 def test_calls_that_name_their_agent_make_a_run_though_its_span_is_missing():
     trace = TraceBuilder()
     lead = trace.agent("lead")
-    trace.chat(lead, HELLO, attributes={"gen_ai.agent.name": "lead"})
+    trace.chat(lead, HELLO, say("assistant", "Hello"), attributes={"gen_ai.agent.name": "lead"})
     batch = trace.batch(without={lead})
     for unsettled, status in (((), "unknown"), ({trace.trace_id}, "running")):
         (session,) = assemble(batch, unsettled=unsettled)

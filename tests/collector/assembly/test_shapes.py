@@ -198,3 +198,10 @@ def test_a_workflow_hands_back_what_its_last_step_produced():
     session = session_of(trace)
     assert (session.answer, session.gaps) == ("Size M.", ())
     assert [delegation.delivery for delegation in session.delegations] == ["delivered", "unknown"]
+
+
+def test_calls_beside_the_agent_that_they_name_are_its_own():
+    trace, lead = asking_lead()
+    trace.agent("scale", trace.tool("weigh", lead), end_ns=trace.now + 10**9)
+    trace.chat(lead, attributes={"gen_ai.agent.name": "scale"})
+    assert [len(run.model_calls) for run in session_of(trace).runs] == [1, 1]

@@ -65,7 +65,7 @@ def test_missing_usage_is_unknown_and_a_gap_unless_the_call_failed():
     lead = trace.agent("lead")
     trace.chat(lead, [say("user", "Hi")], tokens=None, status_code=STATUS_ERROR)
     assert not session_of(trace).gaps
-    trace.chat(lead, [say("user", "Hi")], tokens=None)
+    trace.chat(lead, [say("user", "Hi")], say("assistant", "Hi"), tokens=None)
     session = session_of(trace)
     assert (tokens(session), session.usage.cost_usd) == ((None, None), None)
     assert [gap.code for gap in session.gaps] == ["no-usage"]

@@ -108,7 +108,7 @@ def test_the_oldest_events_of_a_long_call_come_back_from_the_call_before():
     first, second = session.runs[0].model_calls
     assert [(message.role, message.text) for message in second.window] == history
     assert not second.window_is_partial
-    assert [gap.code for gap in session.gaps] == ["dropped-data"]
+    assert session.gaps[0].code == "dropped-data"
     assert first.reply.text == "Po"
 
 

@@ -155,7 +155,16 @@ def test_an_image_becomes_a_placeholder_with_its_size(part):
     assert len(message.text) < 20
 
 
-@pytest.mark.parametrize("value", [None, "", "[]", "[{", [{"role": "user", "content": "<elided>"}]])
+@pytest.mark.parametrize(
+    "value",
+    [
+        *(None, "", "[]", "[{"),
+        [{"role": "user", "content": "<elided>"}],
+        [{"role": "user", "parts": [{"type": "text"}]}],
+        [*FORMS["genai"][:2], {"role": "tool", "content": "__REDACTED__"}],
+        [*FORMS["genai"][:2], {"role": "tool", "parts": [{"type": "tool_call_response"}]}],
+    ],
+)
 def test_no_content_is_none(value):
     assert Content().messages(value) is None
 
