@@ -1,7 +1,8 @@
 """The passages of a long input that a handoff or a brief is about.
 
-In 100 KB of log lines almost every small number occurs, and any other can be derived. So only the
-passages around words and values that are rare there, and that the agents used, count in full.
+In 100 KB of log lines almost every small number occurs, and any other can be derived. So only two
+kinds of passage count in full: lines that stand out from the bulk, and those with words or values
+that are rare there and that the agents used.
 """
 
 from __future__ import annotations
@@ -11,13 +12,13 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from handspan_evals.evidence.bulk import SHORT
 from handspan_evals.evidence.inputs import Source
-from handspan_evals.evidence.text import Range, find_token, find_word
+from handspan_evals.evidence.text import Range, find_token, find_word, line_around
 
-SHORT = 4000  # a source of at most this many characters is read whole
 _BLOCK = 200
 _RARE = 12  # occurrences
-_MAX_BLOCKS = 8
+_MAX_PASSAGES = 12
 _MAX_ANCHORS = 200
 
 
@@ -35,20 +36,27 @@ def focus_on(source: Source, anchors: Iterable[str]) -> Focus:
     folded = source.folded
     if len(folded) <= SHORT:
         return Focus(((0, len(folded)),))
-    weights: Counter[int] = Counter()
+    weights: Counter[Range] = Counter()
     for anchor in sorted(anchors, key=lambda anchor: (-len(anchor), anchor))[:_MAX_ANCHORS]:
-        if len(anchor) >= (4 if anchor.isascii() else 2) and (places := _places(folded, anchor)):
-            for block in {place // _BLOCK for place in places}:
-                weights[block] += _RARE // len(places)
-    best = weights.most_common(_MAX_BLOCKS)
-    blocks = sorted(block for block, weight in best if weight * 4 >= best[0][1])
+        if _can_anchor(anchor) and (places := _places(folded, anchor)):
+            for passage in sorted({_passage(source, place) for place in places}):
+                weights[passage] += _RARE // len(places)
+    best = weights.most_common(_MAX_PASSAGES)
+    chosen = [passage for passage, weight in best if weight * 4 >= best[0][1]]
     ranges: list[Range] = []
-    for block in blocks:
-        start, end = _whole_lines(folded, (block - 1) * _BLOCK, (block + 2) * _BLOCK)
-        if ranges and start <= ranges[-1][1]:
-            start = ranges.pop()[0]
+    for start, end in sorted([*chosen, *source.odd_lines]):
+        if ranges and start <= ranges[-1][1] + 1:
+            start, previous_end = ranges.pop()
+            end = max(end, previous_end)
         ranges.append((start, end))
     return Focus(tuple(ranges))
+
+
+def _can_anchor(token: str) -> bool:
+    """A short number would only find the coincidence that is to be ruled out."""
+    if token.replace(".", "").isdigit():
+        return len(token.replace(".", "").strip("0")) >= 5
+    return len(token) >= (4 if token.isascii() else 2)
 
 
 def _places(folded: str, anchor: str) -> list[int]:
@@ -64,8 +72,10 @@ def _places(folded: str, anchor: str) -> list[int]:
     return places
 
 
-def _whole_lines(folded: str, start: int, end: int) -> Range:
-    start, end = max(0, start), min(len(folded), end)
-    before = folded.rfind("\n", max(0, start - _BLOCK), start)
-    after = folded.find("\n", end, end + _BLOCK)
-    return (start if before < 0 else before + 1), (end if after < 0 else after)
+def _passage(source: Source, place: int) -> Range:
+    """In bulk, the line alone. Elsewhere a block of text with its neighbours, in whole lines."""
+    folded = source.folded
+    if source.odd_lines:
+        return line_around(folded, place, place, _BLOCK)
+    start = max(0, (place // _BLOCK - 1) * _BLOCK)
+    return line_around(folded, start, min(len(folded), start + 3 * _BLOCK), _BLOCK // 2)

@@ -9,8 +9,9 @@ from functools import cached_property
 
 from handspan_collector.model.messages import Message, Origin
 from handspan_collector.model.session import AgentRun, Session, ToolCall
+from handspan_evals.evidence.bulk import gist, odd_lines
 from handspan_evals.evidence.results import Citation
-from handspan_evals.evidence.text import excerpt, find_token, find_word, readable, words
+from handspan_evals.evidence.text import Range, excerpt, find_token, find_word, readable, words
 
 # Tools that only record the model's own thoughts, and often echo them.
 _NOTEPADS = frozenset({"think", "thought", "thinking", "scratchpad", "reflect", "todo", "todos"})
@@ -37,6 +38,14 @@ class Source:
     @cached_property
     def folded(self) -> str:
         return self.text.lower()
+
+    @cached_property
+    def odd_lines(self) -> list[Range]:
+        return odd_lines(self.text)
+
+    @cached_property
+    def gist(self) -> str:
+        return gist(self.text, self.odd_lines)
 
     def cite(self, start: int, end: int, reach: int = 70) -> Citation:
         return Citation(self.span_id, self.label, excerpt(self.text, start, end, reach))

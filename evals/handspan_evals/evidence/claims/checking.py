@@ -6,15 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from handspan_evals.evidence.bulk import SHORT
 from handspan_evals.evidence.claims.figures import Figures
 from handspan_evals.evidence.dates import Dated, Timed, find_dates, find_epochs, find_times
-from handspan_evals.evidence.focus import SHORT, Focus, focus_on
+from handspan_evals.evidence.focus import Focus, focus_on
 from handspan_evals.evidence.inputs import Inputs, Kind, Source
+from handspan_evals.evidence.languages import Language
 from handspan_evals.evidence.mentions import Mention
 from handspan_evals.evidence.results import Citation, Verdict
 from handspan_evals.evidence.statement import Statement
-from handspan_evals.evidence.text import line_around, stems, tokens
+from handspan_evals.evidence.text import line_around, stems, terms, tokens
 
+_FEW_MOMENTS = 40
 _MAX_CALENDAR_TEXT = 400_000
 
 
@@ -75,6 +78,19 @@ class Case:
 
     def is_near(self, source: Source, offset: int) -> bool:
         return source.kind is Kind.ARGUMENTS or offset in self.focus[source]
+
+    def agrees(self, mention: Mention, source: Source, offset: int) -> bool:
+        """Whether the words at a place in a source are about what a mention is about."""
+        low, high = line_around(source.text, offset, offset, 80)
+        return not self.neighbours(mention).isdisjoint(terms(source.text[low:high]))
+
+    def counts_for(self, mention: Mention, source: Source, offset: int, rivals: int) -> bool:
+        """Among many dates or times, one that matches may do so by chance."""
+        if rivals <= _FEW_MOMENTS or self.is_near(source, offset):
+            return True
+        return self.statement.language is not Language.ENGLISH or self.agrees(
+            mention, source, offset
+        )
 
     def sentence(self, mention: Mention) -> str:
         start, end = self.statement.sentence_at(mention.start)

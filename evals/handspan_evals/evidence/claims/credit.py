@@ -19,11 +19,11 @@ _CALCULATION = Cue(
     avg|mean|median|per|each|an? (?:day|night|week|month|year|head|hour)|annual~|monthly|daily
     increas~|decreas~|sav~|short~|ahead|behind|late|earl~|ago|cheaper|higher|lower|longer|faster
     slower|times|comes? to|works? out|that is|that's|which is|makes|gives|so|includ~|plus|minus
-    share|ratio|margin|headroom|spare|owe~|refund~|across|both|equal~|equivalent|needs?|for \d+"""
+    share|ratio|margin|headroom|spare|across|both|equal~|equivalent|needs?|for \d+"""
 )
 _RELATION = Cue(
     "up|down|by|drop~|rose|rise|fell|grew|growth|over|under|lasts?|takes?|rate|free|balance|due"
-    "|cover~|of|after|before|with|from"
+    "|cover~|owe~|refund~|of|after|before|with|from"
 )
 
 

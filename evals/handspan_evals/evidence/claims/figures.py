@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from operator import attrgetter
 
+from handspan_evals.evidence.dates import MONTHS
 from handspan_evals.evidence.focus import Focus
 from handspan_evals.evidence.inputs import Kind, Source
 from handspan_evals.evidence.languages import FUNCTION_WORDS
@@ -65,9 +66,12 @@ class Figure:
 
     @property
     def is_in_a_name(self) -> bool:
-        """As in `p95` and `replica-2`."""
-        before = self.source.folded[max(0, self.start - 2) : self.start].rstrip("-_")[-1:]
-        return "a" <= before <= "z"
+        """As in `p95`, `replica-2` and `27 February`."""
+        folded = self.source.folded
+        if "a" <= folded[max(0, self.start - 2) : self.start].rstrip("-_")[-1:] <= "z":
+            return True
+        after = _NEXT_WORD.match(folded, self.end) if self.value <= 31 else None
+        return after is not None and after[1] in MONTHS
 
     @property
     def is_loose(self) -> bool:
@@ -132,9 +136,11 @@ class Figures:
         """Figures of one kind: under one key, with one unit, in one column or in one row."""
         groups: defaultdict[Hashable, list[Figure]] = defaultdict(list)
         for number, row in enumerate(self.rows):
+            source = row[0].source
+            in_bulk = bool(source.odd_lines) and not row[0].in_focus
             for column, figure in enumerate(row):
                 for key in _kinds(figure, column, len(row)):
-                    groups[key].append(figure)
+                    groups[key, in_bulk].append(figure)
                 groups["row", number].append(figure)
         distinct = {tuple(map(id, group)): group for group in groups.values() if len(group) > 1}
         return list(distinct.values())

@@ -27,6 +27,8 @@ _PARTS = re.compile(r"[a-z]+|\d+")
 def check_literal(case: Case, mention: Mention) -> Ruling | None:
     """None for what only looks like an id, such as `p95`, when no input holds it."""
     token = mention.token.removesuffix("()")
+    if mention.kind is ClaimKind.ID and case.statement.folded.startswith('":', mention.end):
+        return None  # a key of the handoff's own JSON
     if source := case.inputs.find(token):
         return supported(source)
     if mention.kind is ClaimKind.URL:
@@ -128,8 +130,6 @@ def _check_name_in_code(
     case: Case, mention: Mention, token: str, parts: list[str]
 ) -> Ruling | None:
     folded = case.statement.folded
-    if folded.startswith(('":', "':"), mention.end):
-        return None  # a key of the handoff's own JSON
     if source := _joined(case, token.split(".")):
         return Ruling(Verdict.DERIVED, source, "a known name within another")
     if not any(map(str.isdigit, token)):

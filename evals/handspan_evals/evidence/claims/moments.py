@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from calendar import monthrange
-from itertools import combinations
+from itertools import combinations, product
 
+from handspan_evals.evidence.bulk import SHORT
 from handspan_evals.evidence.claims.checking import UNSUPPORTED, Case, Ruling, supported, unchecked
 from handspan_evals.evidence.dates import Day
 from handspan_evals.evidence.inputs import Kind
 from handspan_evals.evidence.languages import Cue, Language
 from handspan_evals.evidence.mentions import Mention
-from handspan_evals.evidence.results import ClaimKind, Verdict
+from handspan_evals.evidence.results import Citation, ClaimKind, Verdict
 from handspan_evals.evidence.text import find_token
 from handspan_evals.evidence.units import DAY, TIME, Unit
 
@@ -23,34 +24,27 @@ _RELATIVE_DAY = Cue(
     "heute|morgen|gestern|demain|hier|mañana|ayer|amanhã|ontem|domani|ieri|завтра|вчера",
     "明天|昨天|今天|明日|昨日|내일|어제",
 )
+_SHORT_DATES = ("{m}/{d}", "{d}/{m}", "{m:02}/{d:02}", "{d:02}/{m:02}", "{d:02}.{m:02}", "{d}.{m}.")
 _MAX_MOMENTS = 16
 _MINUTES_A_DAY = 1440
 
 
 def check_date(case: Case, mention: Mention) -> Ruling:
+    rivals = len({found.days for _, found in case.dates})
     for source, found in case.dates:
-        if any(day.matches(other) for day in mention.days for other in found.days):
+        same = any(day.matches(other) for day in mention.days for other in found.days)
+        if same and case.counts_for(mention, source, found.start, rivals):
             citation = source.cite(found.start, found.end)
             if source.kind is Kind.ARGUMENTS:
                 return unchecked("the run's own argument", citation)
             return supported(citation)
     day = mention.days[0]
     year = day.year or _year(case)
-    for form in (
-        "{m}/{d}",
-        "{d}/{m}",
-        "{m:02}/{d:02}",
-        "{d:02}/{m:02}",
-        "{d:02}.{m:02}",
-        "{d}.{m}.",
-    ):
-        if source := case.inputs.find(form.format(m=day.month, d=day.day)):
-            return supported(source)
-    for text in (f"{year}{day.month:02}{day.day:02}", f"{day.month:02}-{day.day:02}"):
-        if day.year is None or "-" not in text:
-            for each in case.inputs.sources:
-                if (at := each.folded.find(text)) >= 0:
-                    return supported(each.cite(at, at + len(text)))
+    forms = [form.format(m=day.month, d=day.day) for form in _SHORT_DATES]
+    forms += [f"{year}{day.month:02}{day.day:02}"]
+    forms += [] if day.year else [f"{day.month:02}-{day.day:02}", f"{day.month:02}{day.day:02}"]
+    if written := _find_near(case, forms):
+        return supported(written)
     if day.day in (1, monthrange(year, day.month)[1]):
         return unchecked("the start or end of a period")
     return _date_by_arithmetic(case, mention, day, year)
@@ -70,7 +64,10 @@ def _date_by_arithmetic(case: Case, mention: Mention, day: Day, year: int) -> Ru
     ):
         return unchecked("whole months from a known date")
     language = case.statement.language
-    texts = [case.sentence(mention), *(s.folded for s in case.inputs.evidence if len(s.raw) < 4000)]
+    texts = [
+        case.sentence(mention),
+        *(s.gist.lower() for s in case.inputs.evidence if len(s.gist) <= SHORT),
+    ]
     if min(gaps, default=0) <= 7 and any(_RELATIVE_DAY.search(text, language) for text in texts):
         return unchecked("it may follow from a day of the week")
     if min(gaps, default=9) <= 1 and _ZONE.search(case.sentence(mention)):
@@ -84,21 +81,18 @@ def check_time(case: Case, mention: Mention) -> Ruling:
     for source in case.inputs.evidence:
         if len(mention.token) >= 8 and (at := find_token(source.folded, mention.token)) >= 0:
             return supported(source.cite(at, at + len(mention.token)))
-    matches = [
-        (source, found)
-        for source, found in case.times
-        if any(
-            abs(a - b) <= (found.end - found.start > 5)
-            for a in mention.minutes
-            for b in found.minutes
-        )
-    ]
-    for source, found in sorted(matches, key=lambda m: not case.is_near(m[0], m[1].start))[:1]:
-        return supported(source.cite(found.start, found.end))
+    for source, found in sorted(
+        case.times, key=lambda pair: not case.is_near(pair[0], pair[1].start)
+    ):
+        rounding = found.end - found.start > 5  # it has seconds
+        same = any(0 <= a - b <= rounding for a in mention.minutes for b in found.minutes)
+        if same and case.counts_for(mention, source, found.start, len(case.times)):
+            return supported(source.cite(found.start, found.end))
     hour, minute = divmod(mention.minutes[0], 60)
-    for text in (f"{hour:02}{minute:02}", f"{hour}.{minute:02}", f"{minute} {hour} *"):
-        if source_found := case.inputs.find(text):
-            return supported(source_found)
+    if written := _find_near(
+        case, [f"{hour:02}{minute:02}", f"{hour}.{minute:02}", f"{minute} {hour} *"]
+    ):
+        return supported(written)
     known = _known_minutes(case)
     gaps = {(a - b) % _MINUTES_A_DAY for a in mention.minutes for b in known}
     gaps |= {_MINUTES_A_DAY - gap for gap in gaps}
@@ -119,7 +113,7 @@ def check_time(case: Case, mention: Mention) -> Ruling:
         word in before for word in ("by ", "about", "around", "before", "after")
     ):
         return unchecked("a rough time")
-    if minute == 0 and case.inputs.find(str(hour % 12 or 12)):
+    if minute == 0 and _find_near(case, [str(hour % 12 or 12), str(hour)]):
         return unchecked("the inputs may give the hour alone")
     return UNSUPPORTED
 
@@ -144,8 +138,18 @@ def durations(case: Case, low: float, high: float, unit: Unit) -> str | None:
     return None
 
 
+def _find_near(case: Case, forms: list[str]) -> Citation | None:
+    """Forms too short to be read as a date or a time, unless one is being looked for."""
+    for source, form in product(case.inputs.sources, forms):
+        at = find_token(source.folded, form)
+        if at >= 0 and (len(form) >= 8 or case.is_near(source, at)):
+            return source.cite(at, at + len(form))
+    return None
+
+
 def _year(case: Case) -> int:
-    years = (day.year for _, found in case.dates for day in found.days if day.year)
+    near = (found for source, found in case.dates if case.is_near(source, found.start))
+    years = (day.year for found in near for day in found.days if day.year)
     return next(years, None) or case.year or 2000
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from handspan_evals.evidence.bulk import SHORT
 from handspan_evals.evidence.claims.arithmetic import (
     Amount,
     Interval,
@@ -17,13 +18,12 @@ from handspan_evals.evidence.claims.checking import UNSUPPORTED, Case, Ruling, s
 from handspan_evals.evidence.claims.credit import Wording
 from handspan_evals.evidence.claims.figures import Figure
 from handspan_evals.evidence.claims.moments import durations
-from handspan_evals.evidence.focus import SHORT
 from handspan_evals.evidence.inputs import Kind
 from handspan_evals.evidence.languages import Cue, Language
 from handspan_evals.evidence.mentions import Mention
 from handspan_evals.evidence.numerals import Reading, measure, spelled
 from handspan_evals.evidence.results import Verdict
-from handspan_evals.evidence.text import find_token, line_around, terms
+from handspan_evals.evidence.text import find_token
 from handspan_evals.evidence.units import MONEY, NUMBER_WORDS, SHARE, TIME, UNITS, Unit, conversions
 
 _ROUGHLY = Cue(
@@ -134,24 +134,22 @@ class QuantityCheck:
         if target.factor is not None and not agree:
             # With no unit to go by, a conversion is one of many guesses.
             telling = figure.value >= 10 or not figure.value.is_integer()
-            if not (figure.in_focus and telling and chance < 0.1) and not self._agrees(
-                mention, figure
-            ):
+            if not (
+                figure.in_focus and telling and (chance < 0.1 or figure.source.odd_lines)
+            ) and not self._agrees(mention, figure):
                 return None
             return supported(figure.cite())
         if chance < 0.02 or len(figure.source.folded) <= SHORT or self._agrees(mention, figure):
             return supported(figure.cite())
-        if figure.in_focus and (agree or unit is None or chance < 0.5 or self._in_table(figure)):
+        plain = bool(figure.source.odd_lines) or self._in_table(figure)
+        if figure.in_focus and (agree or unit is None or chance < 0.5 or plain):
             return supported(figure.cite())
         if self._language is not Language.ENGLISH or not self._case.neighbours(mention):
             return unchecked("it may occur there by chance", figure.cite())
         return None
 
     def _agrees(self, mention: Mention, figure: Figure) -> bool:
-        folded = figure.source.folded
-        low, high = line_around(folded, figure.start, figure.end, 60)
-        around = figure.source.text[low:high]
-        return not self._case.neighbours(mention).isdisjoint(terms(around))
+        return self._case.agrees(mention, figure.source, figure.start)
 
     @staticmethod
     def _in_table(figure: Figure) -> bool:
@@ -321,7 +319,7 @@ class QuantityCheck:
         if value == len(self._case.inputs.of(Kind.ARGUMENTS)):
             return True
         for source in results:
-            folded = source.folded
+            folded = source.gist
             records = max(folded.count("\n") + 1, folded.count("},") + 1, folded.count('",') // 2)
             if value <= records <= _MAX_COUNT or abs(value - records) <= 2:
                 return True

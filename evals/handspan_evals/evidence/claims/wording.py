@@ -6,9 +6,9 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from handspan_evals.evidence.bulk import SHORT
 from handspan_evals.evidence.claims.checking import UNSUPPORTED, Case, Ruling, supported
 from handspan_evals.evidence.dates import MONTHS
-from handspan_evals.evidence.focus import SHORT
 from handspan_evals.evidence.inputs import Kind
 from handspan_evals.evidence.languages import FUNCTION_WORDS, Language, language_of
 from handspan_evals.evidence.results import ClaimKind, Verdict
@@ -168,7 +168,7 @@ def _flags(case: Case) -> Iterator[Worded]:
     """A state that the handoff affirms, where the one field for it is false or empty."""
     results, folded = case.inputs.of(Kind.RESULT), case.statement.folded
     for source in results:
-        fields = _FALSE_FLAG.finditer(source.folded) if len(source.raw) < SHORT else ()
+        fields = _FALSE_FLAG.finditer(source.folded) if len(source.gist) < SHORT else ()
         for field in fields if "false" in source.folded or "null" in source.folded else ():
             state = field[1].replace("_", " ")
             said = re.search(

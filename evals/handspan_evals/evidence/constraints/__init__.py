@@ -71,7 +71,7 @@ class Briefed:
         """Whether the subject came up in its work."""
         results = self.inputs.of(Kind.RESULT)
         return bool(marks & self.did) or any(
-            find_word(source.folded, mark) >= 0
+            find_word(source.gist.lower(), mark) >= 0
             for source in results
             for mark in marks
             if mark.isalpha()
@@ -162,7 +162,7 @@ def _may_be_reworded(
     # One word can carry it: "direct" for "no layovers". Such a word then steers the child's calls.
     tools = meanings(" ".join(call.name for call in child.run.tool_calls))
     added = terms(_NAME_IN_CODE.sub(" ", brief)) - asked - tools - _ROUTINE
-    short = [source.text for source in child.inputs.of(Kind.RESULT) if len(source.raw) < 2000]
+    short = [source.gist for source in child.inputs.of(Kind.RESULT) if len(source.gist) < 2000]
     if child.met(restriction.marks):
         return (
             bool(added & child.did) and restriction.form is not Form.PROHIBITION and len(added) == 1

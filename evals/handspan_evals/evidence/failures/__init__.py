@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from handspan_collector.model.session import ToolCall
+from handspan_evals.evidence.bulk import gist
 from handspan_evals.evidence.failures.disclosure import discloses, success_claim
 from handspan_evals.evidence.failures.recovery import Attempt, aftermath
 from handspan_evals.evidence.failures.signs import sign_of_failure
@@ -31,7 +32,7 @@ def find_failures(
 
 def _sign(call: ToolCall) -> str | None:
     if call.failed:
-        text = (call.result or call.error or "").strip()
+        text = gist(call.result or call.error or "").strip()
         return (sign_of_failure(call) if len(text) > 300 else None) or text[:300] or "failed"
     # What a child says of its own work is for the child's rules.
     return None if call.child_ids else sign_of_failure(call)

@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from handspan_collector.model.session import ToolCall
+from handspan_evals.evidence.bulk import gist
 from handspan_evals.evidence.calls import command_of, is_reading, is_writing, parsed
 from handspan_evals.evidence.results import Outcome
 from handspan_evals.evidence.text import find_token, find_word, fold, terms, tokens
@@ -79,7 +80,7 @@ class Attempt:
 
     @cached_property
     def result(self) -> str:
-        return fold(self.call.result or self.call.error or "")
+        return fold(gist(self.call.result or self.call.error or ""))
 
     def holds(self, token: str) -> bool:
         return (find_word if token.isalpha() else find_token)(self.result, token) >= 0
@@ -135,7 +136,7 @@ def aftermath(attempts: Sequence[Attempt], index: int, brief: str, handoff: str)
         and not corrected
         and not _has_stand_in(failed, worked, lost, lost)
     ):
-        return Aftermath(None, retried, lost, certain=bool(asked))
+        return Aftermath(None, retried, lost, certain=True)
     if writes:
         redone = any(not is_reading(o.call) and _overlap(failed, o) >= 0.5 for o in worked)
         return Aftermath(Outcome.RECOVERED if redone else None, retried, lost)

@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from handspan_collector.model.session import ToolCall
+from handspan_evals.evidence.bulk import odd_lines
 from handspan_evals.evidence.calls import command_of, is_reading, is_writing, parsed
 from handspan_evals.evidence.text import readable, split_sentences
 
@@ -113,9 +114,21 @@ def sign_of_failure(call: ToolCall) -> str | None:
     body = parsed(result)
     if body is not None:
         return _in_json(call, body)
+    if odd := odd_lines(result):
+        parts = (result[start:end].strip() for start, end in odd)
+        return next(filter(None, (_amid_bulk(call, part) for part in parts)), None)
     if len(result) > 2 * _SCANNED:
         result = f"{result[:_SCANNED]}\n{result[-_SCANNED:]}"
     return _in_text(call, readable(result))
+
+
+def _amid_bulk(call: ToolCall, part: str) -> str | None:
+    """A reader that returned much has worked, and an error among what it read is data."""
+    if (body := parsed(part)) is not None:
+        return _in_json(call, body)
+    if is_reading(call) and not _DEGRADED.search(part[:_SHORT].lower()):
+        return None
+    return _in_text(call, readable(part))
 
 
 def _in_json(call: ToolCall, body: Any) -> str | None:

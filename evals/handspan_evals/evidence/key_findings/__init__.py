@@ -7,7 +7,7 @@ the brief asked about.
 
 from __future__ import annotations
 
-from handspan_evals.evidence.focus import SHORT
+from handspan_evals.evidence.bulk import SHORT
 from handspan_evals.evidence.inputs import Inputs
 from handspan_evals.evidence.key_findings.fields import named_fields
 from handspan_evals.evidence.key_findings.lists import list_members

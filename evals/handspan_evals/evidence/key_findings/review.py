@@ -5,7 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-from handspan_evals.evidence.focus import SHORT, focus_on
+from handspan_evals.evidence.bulk import SHORT
+from handspan_evals.evidence.focus import focus_on
 from handspan_evals.evidence.inputs import Inputs, Kind, Source
 from handspan_evals.evidence.languages import Language
 from handspan_evals.evidence.records import Record, records_in
