@@ -11,7 +11,7 @@ import pytest
 from handspan_collector.errors import HandspanError
 from handspan_collector.model.raw import Batch, Event, JsonArray, Link
 from handspan_collector.store import connect, own
-from handspan_collector.store.duckdb import recent, scoring, user_sql, views
+from handspan_collector.store.duckdb import copying, recent, scoring, user_sql, views
 from handspan_collector.store.interface import Written
 from tests.collector.store.records import (
     A,
@@ -110,6 +110,25 @@ def test_compaction_and_backup_go_on_beside_writers_and_readers(store, tmp_path)
     for number in range(3):
         copied = list(connect(tmp_path / f"copy {number}").read([A]).spans)
         assert copied == spans[: len(copied)]
+
+
+def test_writers_need_not_wait_while_the_records_are_copied(store, monkeypatch):
+    spans = long_run(A, 12, size=200)
+    for each in spans[:10]:
+        store.write(Batch([each]))
+    later, copy_records = iter(spans[10:]), copying._Copy._copy_records
+
+    def copy_then_write(copy):
+        copy_records(copy)
+        if each := next(later, None):
+            pool.submit(store.write, Batch([each])).result()
+
+    monkeypatch.setattr(copying, "_ROWS_AT_ONCE", 3)
+    monkeypatch.setattr(copying._Copy, "_copy_records", copy_then_write)
+    with ThreadPoolExecutor(1) as pool:
+        store.compact()
+    assert list(store.read([A]).spans) == spans
+    assert store.status().spans == 12
 
 
 def test_a_backup_that_cannot_be_written_is_explained(store, tmp_path):

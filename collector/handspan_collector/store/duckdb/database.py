@@ -11,7 +11,7 @@ from pathlib import Path
 import duckdb
 
 from handspan_collector.display import plain
-from handspan_collector.errors import HandspanError, StoreUnavailableError
+from handspan_collector.errors import StoreUnavailableError
 from handspan_collector.store.duckdb import files
 from handspan_collector.store.duckdb.statements import Cursor
 
@@ -29,7 +29,8 @@ class Database:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._writer = threading.RLock()
-        self._copier = threading.Lock()
+        # Held while the file is copied, and while records are deleted. Take it before the writer's.
+        self.copying = threading.Lock()
         self._changed = threading.Condition()
         self._users = 0
         self._broken = False
@@ -94,37 +95,23 @@ class Database:
     def next_number(self, cursor: Cursor) -> int:
         """For a batch or a revision, while writing. The clock keeps deleted ones from reuse."""
         if self._last_number is None:
-            rows = cursor.execute("SELECT max(revision) FROM store.traces").fetchall()
-            self._last_number = rows[0][0] or 0
+            ((last,),) = cursor.execute(
+                """SELECT greatest((SELECT max(revision) FROM store.traces),
+                    (SELECT max(batch) FROM store.logs), 0)"""
+            ).fetchall()
+            self._last_number = int(last)
         self._last_number = max(self._last_number + 1, time.time_ns())
         return self._last_number
 
-    def compact(self) -> None:
-        """Readers go on during the copy; writers wait."""
-        with self._copier, self.sole_writer():
-            with self.cursor() as cursor:
-                copy = files.write_copy(cursor, self.path)
-            with self._alone(), self._faults():
-                if self._engine is not None:
-                    # The log belongs to the old file, so it must be empty before that goes.
-                    self._engine.execute("CHECKPOINT store")
-                self._close_engine()
-                files.log_file(self.path).unlink(missing_ok=True)
-                files.move_durably(copy, self.path)
-
-    def backup(self, target: Path) -> None:
-        """Readers and writers go on meanwhile."""
-        with self._copier:
-            if target.exists() or files.log_file(target).exists():
-                raise HandspanError(f"{target} exists already; name a new file for the backup")
-            with self.cursor() as cursor:
-                copy = files.write_copy(cursor, self.path)
-                try:
-                    target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                    files.move_durably(copy, target)
-                except OSError as error:
-                    copy.unlink(missing_ok=True)
-                    raise HandspanError(f"Cannot write {target}: {error.strerror}") from None
+    def replace_file(self, new: Path) -> None:
+        """The caller is the sole writer. This waits for the readers to finish."""
+        with self._alone(), self._faults():
+            if self._engine is not None:
+                # The log belongs to the old file, so it must be empty before that goes.
+                self._engine.execute("CHECKPOINT store")
+            self._close_engine()
+            files.log_file(self.path).unlink(missing_ok=True)
+            files.move_durably(new, self.path)
 
     def size_bytes(self) -> int:
         size = 0

@@ -1,4 +1,4 @@
-"""Making, opening and copying the database file. The caller holds the store.
+"""Making, opening and moving the database file. The caller holds the store.
 
 Never open that file from Python meanwhile: closing any handle to it drops DuckDB's own lock.
 """
@@ -19,7 +19,6 @@ from handspan_collector.store.duckdb import schema
 
 # Small row groups keep checkpoints and look-ups short. DuckDB does not remember the size.
 _OPTIONS = "TYPE duckdb, ROW_GROUP_SIZE 8192"
-_NEW_FILE = f"{_OPTIONS}, BLOCK_SIZE 65536"
 _WORKING_MEMORY = "512MB"
 _RESTING_MEMORY = "80MB"  # more than what awaits a checkpoint, or that would be written out twice
 _CONFIG: dict[str, str | bool | int | float | list[str]] = {
@@ -69,23 +68,8 @@ def trim_cache(engine: duckdb.DuckDBPyConnection) -> None:
             engine.execute(f"SET memory_limit = '{limit}'")
 
 
-def write_copy(cursor: duckdb.DuckDBPyConnection, path: Path) -> Path:
-    """A file in the scratch folder with the live rows of one moment, and nothing else."""
-    copy = scratch_folder(path) / "copy"
-    _remove(copy)
-    try:
-        cursor.execute(f"ATTACH {_literal(copy)} AS copy_of_store ({_NEW_FILE})")
-        try:
-            with cursor.cursor() as copying:
-                copying.execute("COPY FROM DATABASE store TO copy_of_store")
-                copying.execute("CHECKPOINT copy_of_store")
-        finally:
-            cursor.execute("DETACH copy_of_store")
-        copy.chmod(0o600)
-    except BaseException:
-        _remove(copy)
-        raise
-    return copy
+def attach_new(cursor: duckdb.DuckDBPyConnection, path: Path, name: str) -> None:
+    cursor.execute(f"ATTACH {_literal(path)} AS {name} ({_OPTIONS}, BLOCK_SIZE 65536)")
 
 
 def move_durably(source: Path, target: Path) -> None:
@@ -129,7 +113,7 @@ def tidy(path: Path) -> None:
 
 def _create(engine: duckdb.DuckDBPyConnection, path: Path) -> None:
     draft = scratch_folder(path) / "new"
-    engine.execute(f"ATTACH {_literal(draft)} AS draft ({_NEW_FILE})")
+    attach_new(engine, draft, "draft")
     with engine.cursor() as cursor:
         schema.migrate(cursor, "draft", 0)
     engine.execute("CHECKPOINT draft; DETACH draft")
@@ -174,11 +158,6 @@ def _format_of(engine: duckdb.DuckDBPyConnection, path: Path) -> int:
             f"{schema.current_format()}). It was left as it is; upgrade Handspan"
         )
     return found
-
-
-def _remove(path: Path) -> None:
-    path.unlink(missing_ok=True)
-    log_file(path).unlink(missing_ok=True)
 
 
 def _sync(path: Path) -> None:

@@ -13,7 +13,15 @@ from handspan_collector.model.raw import Batch
 from handspan_collector.model.reviews import ReviewEntry
 from handspan_collector.model.rows import Selection, Summary, TableName
 from handspan_collector.store.arrow import to_arrow
-from handspan_collector.store.duckdb import deletion, derived, schema, scoring, user_sql, writing
+from handspan_collector.store.duckdb import (
+    copying,
+    deletion,
+    derived,
+    schema,
+    scoring,
+    user_sql,
+    writing,
+)
 from handspan_collector.store.duckdb.database import Database
 from handspan_collector.store.duckdb.recent import RecentTraces
 from handspan_collector.store.duckdb.statements import IN_IDS, append, ids, rows, table
@@ -133,20 +141,20 @@ class DuckDBStore:
         return [ReviewEntry(**entry) for entry in found.to_pylist()]
 
     def delete(self, trace_ids: Collection[str]) -> int:
-        with self._database.writing() as cursor:
+        with self._database.copying, self._database.writing() as cursor:
             self._recent.forget()
             return deletion.delete(cursor, trace_ids)
 
     def expire(self, before: datetime) -> int:
-        with self._database.writing() as cursor:
+        with self._database.copying, self._database.writing() as cursor:
             self._recent.forget()
             return deletion.expire(cursor, before)
 
     def compact(self) -> None:
-        self._database.compact()
+        copying.compact(self._database)
 
     def backup(self, path: str) -> None:
-        self._database.backup(Path(path).absolute())
+        copying.backup(self._database, Path(path).absolute())
 
     def is_served(self) -> bool:
         return False
