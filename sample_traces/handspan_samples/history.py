@@ -107,7 +107,7 @@ def _check_refund(
 ) -> bool:
     """Return whether it reports a refund."""
     timeout = "504: the payment service timed out"
-    if chance.random() < 0.3:
+    if chance.random() < 0.45:
         if careless:
             checker.tool("get_ticket", {"note": "the customer asks for news"}, ticket="latest")
         checker.tool("get_refund", error=timeout, seconds=2, order=order)

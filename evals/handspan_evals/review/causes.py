@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -10,6 +10,7 @@ from handspan_evals.review.columns import Flags, Floats, Ints, Labels
 from handspan_evals.review.statistics import FEWEST_FOR_INTERVAL, ratio
 
 _LEAST_EXPLAINED = 0.6
+_AS_LIKELY = 7.35  # the likelihood-ratio bound of a 95% confidence set for a change point
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +39,7 @@ class Split:
     outside: float
     fit: float  # how much of the differences between sessions it accounts for
     onward: bool = False  # later versions are inside too
+    rivals: tuple[str, ...] = ()  # the versions that fit about as well, and it, in order
 
 
 def version_behind(sessions: Sessions, versions: Labels) -> Split | None:
@@ -46,12 +48,16 @@ def version_behind(sessions: Sessions, versions: Labels) -> Split | None:
     np.minimum.at(first_seen, versions.codes, sessions.started)
     order = np.argsort(first_seen, kind="stable")[: np.isfinite(first_seen).sum()]
     total, count = (sums[order][::-1].cumsum()[::-1] for sums in _sums(sessions, versions))
-    best = int(np.argmax(_fit(sessions, total, count)))
+    fit = _fit(sessions, total, count)
+    best = int(np.argmax(fit))
     members = np.isin(versions.codes, order[best:])
-    name = versions.names[order[best]]
-    return _explain(sessions, name, members, onward=best < len(order) - 1) or label_behind(
-        sessions, versions
-    )
+    if (split := _explain(sessions, versions.names[order[best]], members)) is None:
+        return label_behind(sessions, versions)
+    residual = sessions.total - sessions.count * np.where(members, split.inside, split.outside)
+    variance = (residual**2).sum() / sessions.count.sum()
+    likely = [versions.names[code] for code in order[fit >= fit[best] - _AS_LIKELY * variance]]
+    rivals = tuple(filter(None, likely))
+    return replace(split, onward=best < len(order) - 1, rivals=rivals if len(rivals) > 1 else ())
 
 
 def label_behind(sessions: Sessions, labels: Labels) -> Split | None:
@@ -81,7 +87,7 @@ def _fit(sessions: Sessions, total: Floats, count: Floats) -> Floats:
     return fit
 
 
-def _explain(sessions: Sessions, name: str, members: Flags, onward: bool = False) -> Split | None:
+def _explain(sessions: Sessions, name: str, members: Flags) -> Split | None:
     """Accept a split if its growth accounts for most of the change, and the rest stood still."""
     now, before = sessions.current, ~sessions.current
     if not name or min(members.sum(), (~members).sum()) < FEWEST_FOR_INTERVAL:
@@ -99,4 +105,4 @@ def _explain(sessions: Sessions, name: str, members: Flags, onward: bool = False
     total, count = (
         np.array([values[members].sum()]) for values in (sessions.total, sessions.count)
     )
-    return Split(name, inside, outside, float(_fit(sessions, total, count)[0]), onward)
+    return Split(name, inside, outside, float(_fit(sessions, total, count)[0]))

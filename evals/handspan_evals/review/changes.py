@@ -21,13 +21,21 @@ _AS_GOOD = 0.8  # a version and a model that fit this much alike are both named
 def find_changes(
     whole: Table | None, services: Table, agents: Table, threshold: float
 ) -> list[Change]:
-    """What got worse comes first. A change is told once, at the narrowest place that shows it."""
+    """What got worse comes first. A change that narrower ones account for is left out."""
     models = _model_of_each_cell(agents)
     changes = [_change(agents, *move, models=models) for move in agents.moves(threshold)]
-    told = {(change.service, change.measure, change.direction) for change in changes}
+    told = {(c.service, c.agent, c.measure, c.direction) for c in changes}
     for series, group, direction in services.moves(threshold):
-        if (services.names[group][0], series.measure.key, direction) not in told:
-            mostly = _main_agent(series, group, services, agents)
+        service = services.names[group][0]
+        shares = _agents_shares(series, group, service, agents)
+        named = [
+            s
+            for agent, s in shares.items()
+            if (service, agent, series.measure.key, direction) in told
+        ]
+        if sum(named) < _MOSTLY:
+            main = [agent for agent, share in shares.items() if share >= _MOSTLY]
+            mostly = main[0] if len(main) == 1 else None
             changes.append(_change(services, series, group, direction, mostly=mostly))
     for series, _, direction in whole.moves(threshold) if whole else ():
         if not any((c.measure, c.direction) == (series.measure.key, direction) for c in changes):
@@ -66,7 +74,8 @@ def _change(
     return replace(
         _plain_change(series, group, direction, *table.names[group]),
         cause=_cause(measure, version, model, mostly),
-        version=version.name if version else None,
+        version=version.name if version and not version.rivals else None,
+        likely_versions=version.rivals if version else (),
         model=model.name if model else None,
         mostly_agent=mostly,
     )
@@ -119,6 +128,12 @@ def _cause(
     measure: Measure, version: Split | None, model: Split | None, agent: str | None
 ) -> str | None:
     sentences = [f"Most of it comes from {agent}."] if agent else []
+    if version and version.rivals:
+        first, *_, last = version.rivals
+        sentences.append(
+            f"It arrived between versions {first} and {last}, most likely with {version.name}."
+        )
+        version = None
     if split := version or model:
         what = [f"version {version.name}"] if version else []
         what += [f"the model {model.name}"] if model else []
@@ -137,18 +152,19 @@ def _model_of_each_cell(agents: Table) -> Labels:
     return Labels(codes, models.names)
 
 
-def _main_agent(series: Series, group: int, services: Table, agents: Table) -> str | None:
-    """The agent that accounts for most of a service's change: one that is new, say, or busier."""
-    if series.measure.key == "seconds":
-        return None  # a parent's time holds its children's
+def _agents_shares(
+    series: Series, group: int, service: str | None, agents: Table
+) -> dict[str | None, float]:
+    """How much of a service's change each of its agents accounts for, be it new or just busier."""
     own = agents.series[series.measure.key]
-    adds_up = series.measure.unit in ("tokens", "usd") or series.measure.key.startswith("rule:")
+    adds_up = series.measure.unit not in ("score", "share") or series.measure.key.startswith(
+        "rule:"
+    )
     centre = 0.0 if adds_up else series.before.mean[group]
     now, before = (
         (part.total - centre * part.count) / whole.count[group]
         for part, whole in ((own.now, series.now), (own.before, series.before))
     )
     shares = (now - before) / (series.now.mean[group] - series.before.mean[group])
-    mine = [n for n, name in enumerate(agents.names) if name[0] == services.names[group][0]]
-    best = max(mine, key=lambda n: shares[n], default=None)
-    return agents.names[best][1] if best is not None and shares[best] >= _MOSTLY else None
+    pairs = zip(agents.names, shares.tolist(), strict=True)
+    return {agent: share for (its_service, agent), share in pairs if its_service == service}

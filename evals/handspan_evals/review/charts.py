@@ -59,10 +59,16 @@ def score_floor(review: Review) -> float:
 
 def marked_releases(review: Review) -> list[Release]:
     """Those that a change goes with; with none, a few are still of interest."""
-    named = {(change.service, change.version) for change in review.changes}
-    blamed = [release for release in review.releases if (release.service, release.version) in named]
+    by_name = {(release.service, release.version): release for release in review.releases}
+    named = ((change.service or "", change.version or "") for change in review.changes)
+    blamed = [by_name[name] for name in named if name in by_name]
     few = review.releases if len(review.releases) <= _MOST_MARKERS else ()
-    return list(blamed or few)[:_MOST_MARKERS]
+    marked: list[Release] = []
+    for release in blamed or few:
+        gaps = (abs((release.date - other.date).days) for other in marked)
+        if all(gap > len(review.days) / 5 for gap in gaps):  # or their labels would collide
+            marked.append(release)
+    return marked[:_MOST_MARKERS]
 
 
 def score_chart(review: Review, name: str) -> Chart:

@@ -68,8 +68,9 @@ class Change:
     before: float
     now: float
     sentence: str
-    cause: str | None = None  # a sentence about the next three
+    cause: str | None = None  # a sentence about the rest
     version: str | None = None
+    likely_versions: tuple[str, ...] = ()  # where the runs cannot single one out
     model: str | None = None
     mostly_agent: str | None = None  # for a change of a whole service
 

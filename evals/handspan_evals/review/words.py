@@ -33,7 +33,7 @@ def cost(usd: float | None) -> str:
 
 def share(value: float | None) -> str:
     """Neither rare nor nearly all is rounded to none or all."""
-    if value is None or not (0 < value < 0.02 or 0.995 <= value < 1):
+    if value is None or not (0 < value < 0.0995 or 0.995 <= value < 1):
         return display.percent(value)
     return "<0.1%" if value < 0.001 else f"{min(value, 0.999):.1%}"
 

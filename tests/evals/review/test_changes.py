@@ -34,6 +34,24 @@ def test_among_many_versions_the_first_bad_one_is_named(store):
     assert "from it onward" in change.cause
 
 
+def test_versions_that_the_runs_cannot_tell_apart_are_given_as_a_range(store):
+    brief = week(0, 2, lambda _: [Run()], [1], version="2")
+    result = reviewed(store, week(1, 90, GOOD), brief, week(0, 90, BAD, [2, 3], version="3"))
+    (change,) = result.changes
+    assert (change.version, change.likely_versions) == (None, ("2", "3"))
+    assert change.cause == "It arrived between versions 2 and 3, most likely with 3."
+
+
+def test_one_agent_is_not_blamed_for_what_happened_to_all(store):
+    def runs(faults):
+        """Each agent fails in sessions of its own, and the first a little more often."""
+        return lambda n: [Run(f"agent-{k}", handoff=float(faults(n) != k)) for k in range(6)]
+
+    before = week(1, 100, runs(lambda n: None))
+    now = week(0, 100, runs(lambda n: 0 if n < 16 else n % 6 if n < 52 else None))
+    assert [change.agent for change in reviewed(store, before, now).changes] == ["agent-0", None]
+
+
 def test_a_version_is_not_blamed_when_the_old_one_got_worse_too(store):
     old, new = week(0, 30, BAD), week(0, 90, BAD, [2, 3, 4], version="2")
     (change,) = reviewed(store, week(1, 120, GOOD), old, new).changes
