@@ -18,10 +18,14 @@ def script(request):
     return Reply(calls=calls) if calls else "Book Old Mill."
 
 
-@pytest.mark.parametrize("instrumentor", ["openinference", "openllmetry"])
-def test_declared_modes_and_budgets_are_scored(instrumentor, run_program, stored, tmp_path):
+@pytest.fixture(scope="module")
+def python():
     shim = ("-e", ROOT / "runtime_shim")
-    python = environment("deepagents-shim", *OTEL, *REQUIREMENTS["langchain"], *shim)
+    return environment("deepagents-shim", *OTEL, *REQUIREMENTS["langchain"], *shim)
+
+
+@pytest.mark.parametrize("instrumentor", ["openinference", "openllmetry"])
+def test_declared_modes_and_budgets_are_scored(instrumentor, python, run_program, stored, tmp_path):
     example = example_needing("integrations.md", "deepagents")
     if instrumentor == "openllmetry":
         example = example.replace("openinference.", "opentelemetry.")
@@ -40,3 +44,16 @@ def test_declared_modes_and_budgets_are_scored(instrumentor, run_program, stored
     assert scored.scores[runs["critic"].id]["budget"].value == 1
     faults = [(f.rule, f.agent) for f in scored.findings if f.severity != "note"]
     assert faults == [("budget-overrun", "scout")]
+
+
+@pytest.mark.parametrize("instrumentor", ["openinference", "openllmetry"])
+def test_a_real_instrumentors_calls_count_once(instrumentor, python, run_program, stored):
+    served = run_program(
+        python, "shim_over_langchain.py", lambda _: "Hello.", instrumentor, HANDSPAN_STRICT="1"
+    )
+    (scored,), _ = stored()
+    (lead,) = scored.session.runs
+    tokens = sum(call.input_tokens + call.output_tokens for call in served)
+    assert (len(served), len(lead.model_calls)) == (2, 2)
+    assert lead.usage.input_tokens + lead.usage.output_tokens == tokens
+    assert lead.output == f"Refused after {tokens} tokens"

@@ -15,10 +15,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from handspan._control.agent import Agent
-    from handspan._control.entry import agent, carry, current, tool
+    from handspan._control.current import carry, current
+    from handspan._control.entry import agent
     from handspan._control.handoff import Handoff
     from handspan._control.join import Join
     from handspan._control.model_call import ModelCall
+    from handspan._control.tool import tool
     from handspan._control.tool_call import ToolCall
     from handspan._recording.capture import capture
     from handspan._recording.configure import configure, flush
@@ -57,10 +59,12 @@ __all__ = [
 # Loaded on first use: the command line imports `handspan.policy`, and must start quickly.
 _MODULES = {
     "_control.agent": ("Agent",),
-    "_control.entry": ("agent", "carry", "current", "tool"),
+    "_control.current": ("carry", "current"),
+    "_control.entry": ("agent",),
     "_control.handoff": ("Handoff",),
     "_control.join": ("Join",),
     "_control.model_call": ("ModelCall",),
+    "_control.tool": ("tool",),
     "_control.tool_call": ("ToolCall",),
     "_recording.capture": ("capture",),
     "_recording.configure": ("configure", "flush"),

@@ -197,3 +197,12 @@ def test_a_span_survives_the_spool_whole():
         3,
     )
     assert read.links[0].span_id == read.parent_id
+
+
+def test_a_spool_that_cannot_be_written_is_no_success(collector, tmp_path, caplog):
+    (tmp_path / "spool").write_text("a file is in the way")
+    collector.answer = lambda *_: 503
+    with sending(collector.url) as sink:
+        work()
+        assert not sink.flush(30)
+    assert "the spool cannot be written" in caplog.text

@@ -131,3 +131,27 @@ def test_a_subprocess_nests_below_its_parent_and_inherits_its_rights(programs):
     """)
     assert programs.file.paths()[-1] == "lead/shell/worker/rm"
     assert programs.file.session().runs[1].output == "Refused"
+
+
+def test_workers_that_exit_without_atexit_lose_nothing(programs, collector):
+    programs.run(
+        """
+        import multiprocessing, os
+        handspan.configure()
+
+        def work(name):
+            with handspan.agent(name):
+                pass
+
+        worker = multiprocessing.get_context("fork").Process(target=work, args=["process"])
+        worker.start()
+        worker.join()
+        if os.fork() == 0:
+            work("forked")
+            os._exit(0)
+        os.wait()
+        assert handspan.flush(60)
+        """,
+        OTEL_EXPORTER_OTLP_ENDPOINT=collector.url,
+    )
+    assert collector.paths() == ["forked", "process"]

@@ -1,15 +1,12 @@
-"""`handspan.agent`, `handspan.tool` and the current agent."""
+"""`handspan.agent`: declares an agent, and starts each of its runs in the right tree."""
 
 from __future__ import annotations
 
-import functools
-import inspect
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, ParamSpec, TypeVar, overload
 
-from opentelemetry import context as otel_context
 from opentelemetry import trace
 from opentelemetry.context import Context
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
@@ -17,11 +14,11 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 from handspan import conventions as names
 from handspan._control.agent import Agent
 from handspan._control.block import Block
+from handspan._control.current import current
 from handspan._control.delegation import Delegation
 from handspan._control.rights import Rights
 from handspan._control.run import RIGHTS_VARIABLE
-from handspan._control.tool_call import ToolCall
-from handspan._control.wrapping import wrap
+from handspan._control.wrapping import name_of, wrap
 from handspan._guard import guard
 from handspan._messages.plain import as_text, plain
 from handspan._recording.recorder import active_recorder, process
@@ -63,7 +60,7 @@ class AgentBlock(Block[Agent]):
 
     def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
         """The task is the first text argument, and the return value is handed back."""
-        named = replace(self, name=self.name or _name_of(function))
+        named = replace(self, name=self.name or name_of(function))
 
         def begin(arguments: tuple[Any, ...], options: dict[str, Any]) -> Agent:
             texts = (each for each in (*arguments, *options.values()) if isinstance(each, str))
@@ -188,77 +185,3 @@ def agent(
         enforce=enforce,
         traceparent=traceparent,
     )
-
-
-@overload
-def tool(name: Callable[P, R], /) -> Callable[P, R]: ...
-@overload
-def tool(name: str | None = None) -> Callable[[Callable[P, R]], Callable[P, R]]: ...
-def tool(name: str | Callable[..., Any] | None = None) -> Any:
-    """Makes each call of a function a tool call of the current agent, with its checks."""
-
-    def decorate(function: Callable[P, R]) -> Callable[P, R]:
-        tool_name = name if isinstance(name, str) else _name_of(function)
-        by_name = _argument_namer(function)
-
-        def begin(arguments: tuple[Any, ...], options: dict[str, Any]) -> ToolCall:
-            return ToolCall(current(), tool_name, by_name(arguments, options), None)
-
-        return wrap(function, begin, ToolCall.record)
-
-    return decorate(name) if callable(name) else decorate
-
-
-def current() -> Agent | None:
-    """The innermost agent that this code runs in."""
-    scope = ambient()[1]
-    return scope.agent if scope else None
-
-
-def carry(function: Callable[P, R]) -> Callable[P, R]:
-    """Binds a function to the current agent, for a thread pool, whose threads do not know it."""
-    context = ambient()[0]
-
-    @functools.wraps(function)
-    def carried(*arguments: P.args, **options: P.kwargs) -> R:
-        token = otel_context.attach(context)
-        try:
-            return function(*arguments, **options)
-        finally:
-            otel_context.detach(token)
-
-    return carried
-
-
-def _name_of(function: Callable[..., Any]) -> str:
-    return getattr(getattr(function, "func", function), "__name__", type(function).__name__)
-
-
-def _argument_namer(
-    function: Callable[..., Any],
-) -> Callable[[tuple[Any, ...], dict[str, Any]], dict[str, Any]]:
-    """Defaults are included, since a default path is touched as much as a given one."""
-    try:
-        parameters = list(inspect.signature(function).parameters.values())
-    except (TypeError, ValueError):
-        parameters = []
-    positional = [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
-    rest = next((each.name for each in parameters if each.kind == each.VAR_POSITIONAL), "args")
-    defaults = {
-        each.name: each.default
-        for each in parameters
-        if each.default is not each.empty and each.default is not None
-    }
-
-    def by_name(arguments: tuple[Any, ...], options: dict[str, Any]) -> dict[str, Any]:
-        named = dict(zip(positional, arguments, strict=False))
-        if len(arguments) > len(positional):
-            named[rest] = arguments[len(positional) :]
-        named |= options
-        for key, default in defaults.items():
-            named.setdefault(key, default)
-        if positional and positional[0] in ("self", "cls"):
-            named.pop(positional[0], None)
-        return named
-
-    return by_name

@@ -104,7 +104,9 @@ class Run:
             with guard:
                 delegation.admit(agent)
             parent = (
-                delegation.scope.above() if delegation.scope else delegation.parent._scope.below()
+                delegation.scope.as_parent()
+                if delegation.scope
+                else delegation.parent._scope.innermost()
             )
         self.status = "running"
         self._scope = Scope(self._recorder, f"invoke_agent {self.name}", self._attributes, parent)
@@ -170,7 +172,7 @@ class Run:
         self, name: str, attributes: dict[str, Any], kind: trace.SpanKind = trace.SpanKind.INTERNAL
     ) -> Scope:
         """A span below this agent's."""
-        scope = Scope(self._recorder, name, attributes, self._scope.below(), kind)
+        scope = Scope(self._recorder, name, attributes, self._scope.innermost(), kind)
         scope.agent = cast("Agent", self)
         return scope
 
@@ -201,7 +203,7 @@ class Run:
 
     def _carrier(self) -> dict[str, str]:
         headers: dict[str, str] = {}
-        TraceContextTextMapPropagator().inject(headers, self._scope.below())
+        TraceContextTextMapPropagator().inject(headers, self._scope.innermost())
         variables = {name.upper(): value for name, value in headers.items()}
         return {**variables, RIGHTS_VARIABLE: self._rights.to_json()}
 

@@ -85,6 +85,10 @@ def wrap(
     return cast("Callable[P, R]", functools.wraps(function)(wrapper))
 
 
+def name_of(function: Callable[..., Any]) -> str:
+    return getattr(getattr(function, "func", function), "__name__", type(function).__name__)
+
+
 class _Turns:
     """A generator runs in its consumer's context, so each must get its own back at every turn."""
 

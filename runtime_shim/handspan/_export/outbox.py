@@ -43,7 +43,7 @@ class Outbox:
                 self._changed.notify_all()
                 return
         self._spool.write(items)
-        self._start()
+        self._wake_for_spool()
 
     def flush(self, timeout: float, *, retry: bool) -> bool:
         spooled = retry and bool(self._spool.files())
@@ -57,7 +57,9 @@ class Outbox:
             self._sending = []
         for batch in batches(unsent):
             self._spool.write(batch)
-        return not unsent and not self._spool.files()
+        if unsent:
+            self._wake_for_spool()
+        return not (unsent or self._spool.has_failed or self._spool.files())
 
     def after_fork(self) -> None:
         self._exporters = None  # their connections are the parent's
@@ -87,6 +89,12 @@ class Outbox:
                     return False
                 self._running = True
         return True
+
+    def _wake_for_spool(self) -> None:
+        with self._changed:
+            if self._start() and not self._down:
+                self._spool_due = 0.0
+                self._changed.notify_all()
 
     def _is_settled(self, with_spool: bool) -> bool:
         spool_pending = with_spool and self._running and (self._draining or not self._spool_due)

@@ -10,7 +10,8 @@ import threading
 import time
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Protocol
+from importlib import import_module
+from typing import Any, Protocol
 
 from handspan import conventions as names
 from handspan._export.items import Item, finish, size_of
@@ -38,6 +39,8 @@ class Destination(Protocol):
 
 
 class Pipeline:
+    _running: bool
+
     def __init__(self, destinations: Sequence[Destination]) -> None:
         self._destinations = destinations
         self._forked = self._retired = False
@@ -69,12 +72,14 @@ class Pipeline:
         return all(flushed)
 
     def checkpoint(self) -> None:
-        """A pool ends its workers by signal or `os._exit`, and neither runs `atexit`."""
-        multiprocessing = sys.modules.get("multiprocessing")
-        in_worker = self._forked or (multiprocessing and multiprocessing.parent_process())
-        own_thread = threading.current_thread().name.startswith("handspan-")
-        if (in_worker or self._retired) and not own_thread:
+        """Saves what a worker has, if it is of a kind that may be ended with no exit handler."""
+        if threading.current_thread().name.startswith("handspan-"):
+            return  # a finaliser has run on a thread that a flush would wait for
+        worker = _multiprocessing_worker()
+        if self._retired or (worker is not None and worker.daemon):  # a pool ends these by signal
             self.flush(CHECKPOINT_SECONDS, retry=False)
+        elif self._forked and worker is None:
+            self.flush(0, retry=False)  # it may be a web server's, so only as far as the disk
 
     def retire(self) -> None:
         """Ends its threads. An agent that is still open delivers its records as it ends."""
@@ -90,13 +95,15 @@ class Pipeline:
         self._queue: queue.SimpleQueue[Record | threading.Event | None] = queue.SimpleQueue()
         self._hurry = threading.Event()
         self._lock = threading.RLock()
-        self._running: bool = False
+        self._running = False
         self._dropped: dict[int, tuple[Event, int]] = {}
 
     def _start(self) -> None:
         with self._lock:
             if not self._running and not self._retired:
                 self._running = True
+                if _multiprocessing_worker() is not None:  # a forked one skips `atexit`
+                    import_module("multiprocessing.util").Finalize(None, _at_exit, exitpriority=0)
                 try:
                     threading.Thread(target=self._run, name="handspan-encode", daemon=True).start()
                 except RuntimeError:
@@ -171,6 +178,11 @@ def batches(items: Iterable[Item]) -> Iterator[list[Item]]:
 
 
 _pipelines: weakref.WeakSet[Pipeline] = weakref.WeakSet()
+
+
+def _multiprocessing_worker() -> Any:
+    module = sys.modules.get("multiprocessing")
+    return module.current_process() if module and module.parent_process() else None
 
 
 def _after_fork() -> None:

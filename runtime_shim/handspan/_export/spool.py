@@ -28,6 +28,7 @@ class Spool:
         self._max_bytes = _max_bytes()
         self._segment = self._new_name()
         self._lock = threading.RLock()
+        self.has_failed = False
 
     def write(self, items: Sequence[Item]) -> None:
         """Past its bound, the oldest files give way to a note of what each trace lost."""
@@ -38,6 +39,7 @@ class Spool:
                 self._append(lines)
                 self._evict()
         except OSError as error:
+            self.has_failed = True
             warn_once("spans are lost, because the spool cannot be written: %s", error)
 
     def files(self) -> list[Path]:
@@ -58,7 +60,7 @@ class Spool:
         for line in filter(None, lines):
             try:
                 items += from_json_line(line)
-            except (ValueError, KeyError, TypeError, AttributeError):
+            except Exception:
                 warn_once("a damaged line in the spool at %s is dropped", self.folder)
         return taken, items
 

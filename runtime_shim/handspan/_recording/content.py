@@ -15,11 +15,11 @@ from handspan._recording.records import LateAttributes
 # Text is content unless its key says that it only names something, because other instrumentors
 # keep prompts under keys that nobody can list.
 _NAMING_KEY = re.compile(
-    r"(^|[._])(name|id|kind|type|model|provider|system|version|status|mode|finish_reasons?)$"
+    r"(^|[._])(name|id|kind|type|model|provider|version|status|mode|finish_reasons?)$"
 )
 _INSIDE_CONTENT = re.compile(r"messages?\.|prompts?\.|completions?\.|documents\.|arguments\.")
 _KEPT = frozenset(
-    (names.POLICY, names.CASE, names.REFUSED, names.REPORTED_STATUS, "graph.node.parent_id")
+    (names.POLICY, names.CASE, names.REFUSED, names.REPORTED_STATUS, "gen_ai.system", "llm.system")
 )
 
 

@@ -59,6 +59,8 @@ class _Processor(SpanProcessor):
                 case = {names.CASE: recorder.case} if span.parent is None else {}
                 resource = self._resource(span.resource, recorder)
                 recorder.sink.put(EndedSpan(span, case, resource, recorder.content))
+                if opened is None and span.parent is None and not _is_ours(span):
+                    recorder.sink.checkpoint()
             if opened is not None:
                 _debit(opened, span.attributes or {})
 
@@ -75,16 +77,14 @@ class _Processor(SpanProcessor):
         return merged[2]
 
 
-_watched: weakref.WeakSet[TracerProvider] = weakref.WeakSet()
+_watched: weakref.WeakSet[trace.TracerProvider] = weakref.WeakSet()
+_installed: weakref.WeakSet[trace.TracerProvider] = weakref.WeakSet()
 
 
 def application_resource() -> Resource | None:
     provider = trace.get_tracer_provider()
     ours = provider in _installed
     return None if ours else getattr(provider, "resource", None)
-
-
-_installed: weakref.WeakSet[trace.TracerProvider] = weakref.WeakSet()
 
 
 def watch_application(resource: Resource) -> None:

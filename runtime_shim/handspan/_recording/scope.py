@@ -68,12 +68,12 @@ class Scope:
                 self._span = recorder.tracer.start_span(name, parent, kind, start_time=now)
                 self.span_id = f"{self._span.get_span_context().span_id:016x}"
 
-    def below(self) -> Context:
-        """The parent context for an agent's next span, from any thread."""
+    def innermost(self) -> Context:
+        """The parent for an agent's next span: the current one if it is that agent's, else this."""
         context, scope = ambient()
         return context if scope is not None and scope.agent is self.agent else self._over(context)
 
-    def above(self) -> Context:
+    def as_parent(self) -> Context:
         """The parent context for a span straight below this one."""
         return self._over(ambient()[0])
 

@@ -152,7 +152,7 @@ class Turn:
             names.CONTEXT_SUMMARY: context,
             names.DELEGATION_ID: delegation_id,
         }
-        child = Turn(role, str(hook.get("child_goal") or ""), call.scope.above(), attributes)
+        child = Turn(role, str(hook.get("child_goal") or ""), call.scope.as_parent(), attributes)
         child._events, child._asked_in, child._max_iterations = events, call.scope, max_iterations
         events.send(child._scope, names.STARTED, {names.POLICY: policy, **parent})
         call.children.append(child)
@@ -207,7 +207,7 @@ class Turn:
     def _below(
         self, name: str, attributes: dict[str, Any], kind: SpanKind = SpanKind.INTERNAL
     ) -> Scope:
-        return Scope(self._scope.recorder, name, attributes, self._scope.above(), kind)
+        return Scope(self._scope.recorder, name, attributes, self._scope.as_parent(), kind)
 
 
 def _context_of(arguments: Any, index: int) -> str | None:
