@@ -70,6 +70,14 @@ def test_a_store_from_a_newer_release_is_refused_untouched(db):
     assert {file: file.read_bytes() for file in files} == files
 
 
+def test_damage_that_shows_only_when_a_trace_is_read_is_named(db):
+    content = bytearray(db.read_bytes())
+    content[content.index(b"it broke")] ^= 1
+    db.write_bytes(content)
+    with pytest.raises(HandspanError, match="is damaged; restore a backup"):
+        connect(db).read([A])
+
+
 def another_database(db):
     db.unlink()
     with duckdb.connect(db) as file:

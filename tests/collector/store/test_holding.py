@@ -69,6 +69,16 @@ def test_a_place_that_cannot_be_a_store_is_explained(place, cause):
     assert "hunter2" not in str(refusal.value)
 
 
+def test_odd_names_work_or_are_refused_plainly(tmp_path):
+    store = connect(tmp_path / "it's [a] *é*" / "traces.csv", create=True)
+    store.write(Batch([span(A)]))
+    store.compact()
+    assert store.trace_ids() == [A]
+    for name in ("why?", "back\\slash"):
+        with pytest.raises(HandspanError, match="DuckDB cannot use"):
+            connect(tmp_path / name, create=True)
+
+
 def test_one_connection_follows_the_store_into_and_out_of_a_server(db):
     store = connect(db, create=True)
     store.write(Batch([span(A)]))

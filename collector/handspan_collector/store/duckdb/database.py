@@ -10,19 +10,13 @@ from pathlib import Path
 
 import duckdb
 
-from handspan_collector.display import plain
 from handspan_collector.errors import StoreUnavailableError
 from handspan_collector.store.duckdb import files
+from handspan_collector.store.duckdb.faults import ends_the_engine, explained
 from handspan_collector.store.duckdb.statements import Cursor
 
 _WRITE_PATIENCE_SECONDS = 20
 _TRIM_SECONDS = 1
-_PASSING_FAULTS = (
-    duckdb.IOException,
-    duckdb.OutOfMemoryException,
-    duckdb.TransactionException,
-    OSError,
-)
 
 
 class Database:
@@ -158,15 +152,5 @@ class Database:
         try:
             yield
         except (duckdb.Error, OSError) as error:
-            if ends_the_engine(error):
-                self._broken = True
-            elif not isinstance(error, _PASSING_FAULTS):
-                raise
-            cause = plain(str(error).rpartition("Original error: ")[2], 400)
-            raise StoreUnavailableError(f"Cannot use the store {self.path}: {cause}") from error
-
-
-def ends_the_engine(error: Exception) -> bool:
-    """As a checkpoint on a full disk does. The log still has every commit, so we open it anew."""
-    fatal = isinstance(error, duckdb.FatalException | duckdb.InternalException)
-    return fatal or (isinstance(error, _PASSING_FAULTS) and "invalidated" in str(error))
+            self._broken |= ends_the_engine(error)
+            raise explained(error, self.path) from error

@@ -36,6 +36,10 @@ _CONFIG: dict[str, str | bool | int | float | list[str]] = {
 
 def open_engine(path: Path) -> duckdb.DuckDBPyConnection:
     """An engine with the file attached as `store`, in the current format, and no other in reach."""
+    if re.search(r"[?\\\ud800-\udfff]", path.as_posix()):
+        raise HandspanError(
+            f"DuckDB cannot use {plain(str(path))}: a store's path must be UTF-8, with no ? or \\"
+        )
     tidy(path)
     with suppress(OSError):  # on a full disk, reading and deleting must still work
         scratch_folder(path).mkdir(mode=0o700)
@@ -142,15 +146,6 @@ def _format_of(engine: duckdb.DuckDBPyConnection, path: Path) -> int:
         engine.execute("DETACH probe")
     except duckdb.CatalogException:
         raise HandspanError(f"{path} is a DuckDB file, but not a Handspan store") from None
-    except duckdb.Error as error:
-        if "not a valid DuckDB" in str(error):
-            raise HandspanError(f"{path} is not a Handspan store") from None
-        if "version number" in str(error):
-            raise HandspanError(f"{path} is from a newer release; upgrade Handspan") from None
-        if re.search("corrupt|enough bytes|serializ", str(error), re.IGNORECASE):
-            cause = plain(str(error), 300)
-            raise HandspanError(f"{path} is damaged; restore a backup ({cause})") from None
-        raise
     found: int = row[0][0]
     if found > schema.current_format():
         raise HandspanError(

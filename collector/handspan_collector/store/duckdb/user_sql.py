@@ -16,7 +16,7 @@ import pyarrow as pa
 
 from handspan_collector.display import plain
 from handspan_collector.errors import HandspanError
-from handspan_collector.store.duckdb.database import ends_the_engine
+from handspan_collector.store.duckdb.faults import ends_the_engine
 from handspan_collector.store.duckdb.statements import Cursor, rows
 from handspan_collector.store.duckdb.views import MOST_BYTES, TOO_MUCH_TEXT, VIEWS
 from handspan_collector.store.storable import storable
