@@ -92,7 +92,7 @@ def test_a_closed_port_is_no_error_and_the_spool_is_private(tmp_path):
     assert all(path.stat().st_mode & 0o077 == 0 for path in tmp_path.glob("spool/*"))
 
 
-def test_a_hung_collector_holds_up_nobody(collector, tmp_path, monkeypatch):
+def test_a_hung_collector_holds_up_nobody(collector, tmp_path, monkeypatch, caplog):
     monkeypatch.setattr(outbox, "MAX_WAITING_BYTES", 1000)
     released = threading.Event()
     collector.answer = lambda *_: released.wait(60) and 200
@@ -101,6 +101,7 @@ def test_a_hung_collector_holds_up_nobody(collector, tmp_path, monkeypatch):
             work(calls=10)
             assert not sink.flush(0)
         assert len(spooled(tmp_path).spans()) == 65
+        assert "does not answer" in caplog.text
         released.set()
         wait_for(lambda: sink.flush(30), "the backlog")
     assert len(collector.spans()) == 65

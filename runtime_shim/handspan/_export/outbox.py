@@ -29,6 +29,8 @@ class Outbox:
         self._retired = False
         self._exporters: Exporters | None = Exporters(endpoint)
         self._address = self._exporters.address
+        # For warnings, which must not show a password in the address.
+        self._host = urlsplit(self._address).netloc.rpartition("@")[2] or self._address
         self._reset()
         if self._spool.files():
             self._start()
@@ -59,6 +61,8 @@ class Outbox:
             self._spool.write(batch)
         if unsent:
             self._wake_for_spool()
+            if retry:
+                self._warn_of_spooling(None)
         return not (unsent or self._spool.has_failed or self._spool.files())
 
     def after_fork(self) -> None:
@@ -159,7 +163,6 @@ class Outbox:
         """False if a later attempt may work."""
         self._exporters = self._exporters or Exporters(self._endpoint)
         status = self._exporters.export(items)
-        host = urlsplit(self._address).netloc.rpartition("@")[2] or self._address
         of_spans = isinstance(items[0], SpanItem)
         if status == 200:
             return True
@@ -167,16 +170,19 @@ class Outbox:
             half = len(items) // 2
             return self._send_batch(items[:half]) and self._send_batch(items[half:])
         if status == TOO_LARGE and not shrunk:
-            warn_once("a span is too large for %s, and is sent without its content", host)
+            warn_once("a span is too large for %s, and is sent without its content", self._host)
             return self._send_batch([without_content(items[0])], shrunk=True)
         if of_spans and status in (400, TOO_LARGE, 422):
-            warn_once("%s refused spans with HTTP %d, and they are dropped", host, status)
+            warn_once("%s refused spans with HTTP %d, and they are dropped", self._host, status)
             reason = f"the collector answered {status}"
             return self._send_batch(loss_notices(items, reason, time.time_ns()))
         if not of_spans and status in (400, 404, 405, TOO_LARGE, 422, 501):
-            warn_once("%s refused events with HTTP %d, and they are dropped", host, status)
+            warn_once("%s refused events with HTTP %d, and they are dropped", self._host, status)
             return True
+        self._warn_of_spooling(status)
+        return False
+
+    def _warn_of_spooling(self, status: int | None) -> None:
         answer = "does not answer" if status is None else f"answers HTTP {status}"
         hint = "set HANDSPAN_TOKEN" if status in (401, 403) else "is `handspan serve` running?"
-        warn_once("%s %s (%s); spans wait in %s", host, answer, hint, self._spool.folder)
-        return False
+        warn_once("%s %s (%s); spans wait in %s", self._host, answer, hint, self._spool.folder)
