@@ -158,7 +158,8 @@ def _long_runs(text: str) -> list[tuple[int, int]]:
 
 
 def _replace_tokens(text: str, runs: list[tuple[int, int]]) -> str:
-    pieces, done = [], 0
+    pieces: list[str] = []
+    done = 0
     for name, (start, end) in _tokens_in(text, runs):
         pieces += text[done:start], tag(name, text[start:end])
         done = end

@@ -34,10 +34,10 @@ def command(
     json: options.Json = False,
 ) -> None:
     """Remove sessions for good, and give back their disk space."""
-    from handspan_cli.selection import parse_time
     from handspan_cli.stores import open_store
     from handspan_collector.server.retention import days_ago, prune
     from handspan_evals.settings import load_settings
+    from handspan_evals.times import parse_time
 
     before = parse_time(older_than) if older_than else None
     if older_than and older_than.strip().endswith("m"):

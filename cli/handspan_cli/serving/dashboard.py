@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from handspan_cli.processes import orders_from_parent
 from handspan_cli.serving.logs import log_to_stderr
+from handspan_cli.serving.memory import collect_garbage_seldom
 
 
 def main() -> None:
@@ -19,6 +20,7 @@ def main() -> None:
 
     access, port = msgspec.convert(orders["access"], Access), orders["port"]
     app = DashboardGuard(create_app(orders["db"], otlp_url=orders["otlp_url"]), access, port)
+    collect_garbage_seldom()
     http_server(app, access, host=access.host, port=port, lifespan="on").run()
 
 

@@ -62,6 +62,8 @@ def serve(
         )
         collect_garbage_seldom()
         keep_freed_buffers()
+        # A query lets go of the interpreter dozens of times, and waits this long for ingest.
+        sys.setswitchinterval(0.0005)
         _say("Store", _without_credentials(db))
         _say("Settings", settings.path)
         _say("OTLP/HTTP", receiver.url)

@@ -17,7 +17,8 @@ from handspan_collector.display import plural
 from handspan_collector.errors import HandspanError
 from handspan_collector.model.raw import Batch
 from handspan_collector.otlp import json_stream, protobuf_stream, streams
-from handspan_collector.otlp.json_decoder import JsonDecoder, signals_in
+from handspan_collector.otlp.file_report import FORMATS, FileReport
+from handspan_collector.otlp.json_decoder import JsonDecoder, signals_in, unwrap
 from handspan_collector.otlp.records import Decoded, MalformedError
 from handspan_collector.otlp.redaction import Redactor
 from handspan_collector.otlp.streams import STDIN, Warn
@@ -27,11 +28,11 @@ if TYPE_CHECKING:
 
 _BATCH_RECORDS = 2000
 _BATCH_BYTES = 8 * 2**20
-_MAX_WARNINGS = 10
+_OBJECTS_TO_TRY = 100  # before a file of other JSON is given up
 _SKIPPED_FOLDERS = {".git", ".venv", "__pycache__", "node_modules"}
 _OTLP_START = re.compile(r'^[\ufeff\[ \t]*\{\s*"resource_?(?:[Ss]pans|[Ll]ogs)"', re.MULTILINE)
 _JSON_START = re.compile(r"[\s\ufeff\[]*\{")
-_FORMATS = "expected OTLP (JSON or protobuf, plain or gzip) or a Claude Code transcript"
+_CONSOLE_HINT = "this is what ConsoleSpanExporter prints; export OTLP instead"
 
 
 def read_batches(
@@ -78,47 +79,6 @@ def _walk(folder: Path, warn: Warn = str) -> Iterator[Path]:
         yield from filter(Path.is_file, (Path(parent, name) for name in sorted(names)))
 
 
-class _Report:
-    """One file's warnings. They are held back until the file proves to be a trace."""
-
-    def __init__(self, path: Path, warn: Warn) -> None:
-        self.name = "standard input" if path == STDIN else str(path)
-        self.is_trace = False
-        self.looks_like_trace = False
-        self.hint = _FORMATS
-        self.held: list[str] = []
-        self._warn = warn
-        self._count = 0
-
-    def warn(self, message: str) -> None:
-        self._count += 1
-        if self._count <= _MAX_WARNINGS:
-            self.held.append(message)
-        if self.is_trace:
-            self.release()
-
-    def recognise(self) -> None:
-        self.is_trace = True
-        self.release()
-
-    def release(self) -> None:
-        while self.held:
-            self._warn(f"{self.name}: {self.held.pop(0)}")
-
-    def finish(self, *, named: bool) -> None:
-        if named and not self.is_trace:
-            damaged = self.looks_like_trace and self.held
-            raise HandspanError(
-                f"{self.name}: {self.held[0].partition(';')[0]}, and no whole record was found"
-                if damaged
-                else f"{self.name}: not a trace file: {self.hint}"
-            )
-        if self.is_trace or self.looks_like_trace:
-            self.release()
-            if (more := self._count - _MAX_WARNINGS) > 0:
-                self._warn(f"{self.name}: {plural(more, 'more fault')} not shown")
-
-
 class _Reader:
     def __init__(
         self,
@@ -161,7 +121,7 @@ class _Reader:
             if file.name.endswith(".meta.json"):  # read with the transcript that it describes
                 found |= named
                 continue
-            report = _Report(file, self._warn)
+            report = FileReport(file, self._warn)
             try:
                 yield from self._read_file(file, report, named=named)
             except OSError as error:
@@ -171,9 +131,9 @@ class _Reader:
             report.finish(named=named)
             found |= report.is_trace
         if not found:
-            raise HandspanError(f"{path}: no trace files in this folder: {_FORMATS}")
+            raise HandspanError(f"{path}: no trace files in this folder: {FORMATS}")
 
-    def _read_file(self, path: Path, report: _Report, *, named: bool) -> Iterator[Decoded]:
+    def _read_file(self, path: Path, report: FileReport, *, named: bool) -> Iterator[Decoded]:
         chunks = self._counted(streams.read_bytes(path, report.warn, self._on_bytes))
         head, chunks = streams.peek(chunks, b"")
         if protobuf_stream.is_protobuf(head):
@@ -198,7 +158,7 @@ class _Reader:
             yield chunk
 
     def _read_protobuf(
-        self, head: bytes, chunks: Iterator[bytes], report: _Report
+        self, head: bytes, chunks: Iterator[bytes], report: FileReport
     ) -> Iterator[tuple[str, Decoded]]:
         report.looks_like_trace = b"service.name" in head
         try:
@@ -215,13 +175,13 @@ class _Reader:
             report.warn(f"{error}; the rest of the file is left out")
 
     def _read_json(
-        self, path: Path, objects: Iterator[tuple[int, dict[str, Any]]], report: _Report
+        self, path: Path, objects: Iterator[tuple[int, dict[str, Any]]], report: FileReport
     ) -> Iterator[tuple[str, Decoded]]:
         for number, (line, value) in enumerate(objects):
-            if signals_in(value):
+            if signals_in(request := unwrap(value)):
                 report.looks_like_trace = True
                 try:
-                    decoded = self._json.read(value)
+                    decoded = self._json.read(request)
                 except MalformedError as error:
                     report.warn(f"line {line}: {error}; left out")
                 else:
@@ -237,8 +197,10 @@ class _Reader:
                     report.held.clear()  # the transcript reader gives its own warnings
                 report.recognise()
                 return
-            elif number >= 20:
+            elif number >= _OBJECTS_TO_TRY:
                 return
+            elif {"context", "parent_id", "attributes"} <= value.keys():
+                report.hint = _CONSOLE_HINT
 
     def _set_aside(self, records: Iterable[dict[str, Any]]) -> Path:
         """Transcripts are read from files, and a stream cannot be read again."""

@@ -9,7 +9,7 @@ from __future__ import annotations
 import base64
 import json
 import re
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import msgspec
 
@@ -32,6 +32,7 @@ _SIGNALS: dict[str, Signal] = {
     "resourceMetrics": "metrics",
     "resource_metrics": "metrics",
 }
+_OLD_SCOPES = "instrumentationLibrarySpans"  # before OTLP 0.15, and in Grafana's downloads
 _HEX = re.compile(r"[0-9a-fA-F]*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _WRONG_SHAPE = (AttributeError, TypeError, ValueError, OverflowError)
@@ -43,7 +44,18 @@ def signals_in(document: object) -> set[Signal]:
     return {signal for key, signal in _SIGNALS.items() if key in keys}
 
 
-def parse(body: bytes) -> Any:
+def unwrap(document: Json) -> Json:
+    """The request inside a trace that was saved from Jaeger's or Tempo's API."""
+    for key in ("result", "trace"):
+        if signals_in(inner := document.get(key)):
+            return cast(Json, inner)
+    match document.get("batches"):
+        case [{"resource": _}, *_] as resources:
+            return {"resourceSpans": resources}
+    return document
+
+
+def _parse(body: bytes) -> Any:
     try:
         try:
             return msgspec.json.decode(body)
@@ -64,7 +76,7 @@ class JsonDecoder:
         """Raises `MalformedError`. Metrics are discarded unread."""
         if signal == "metrics" or not body:
             return Decoded()
-        document = parse(body)
+        document = _parse(body)
         if (found := signals_in(document)) and signal not in found:
             raise MalformedError(f"these are {found.pop()}, but they were sent as {signal}")
         return self.read(document)
@@ -76,7 +88,7 @@ class JsonDecoder:
             if "resource_spans" in document or "resource_logs" in document:
                 document = _camel_case(document)
             for resource in _list(document, "resourceSpans"):
-                for scope in _list(resource, "scopeSpans"):
+                for scope in _list(resource, "scopeSpans") + _list(resource, _OLD_SCOPES):
                     source = self._source(resource, scope)
                     decoded.collect(decoded.spans, self._span, _list(scope, "spans"), source)
             for resource in _list(document, "resourceLogs"):
@@ -92,7 +104,7 @@ class JsonDecoder:
         return decoded
 
     def _source(self, resource: Json, scope: Json) -> Source:
-        library = scope.get("scope") or {}
+        library = scope.get("scope") or scope.get("instrumentationLibrary") or {}
         source = Source(
             _fields(_list(resource.get("resource") or {}, "attributes")),
             _string(library, "name"),

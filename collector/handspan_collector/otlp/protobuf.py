@@ -13,8 +13,9 @@ from opentelemetry.proto.trace.v1 import trace_pb2
 
 from handspan_collector.model.raw import Event, Link, LogRecord, Source, Span, Value
 from handspan_collector.otlp import records
+from handspan_collector.otlp.memo import Memo
 from handspan_collector.otlp.records import Decoded, InvalidRecordError, MalformedError, Signal
-from handspan_collector.otlp.redaction import Memo, Redactor
+from handspan_collector.otlp.redaction import Redactor
 
 
 def _lazy_messages(*names: str) -> list[Any]:

@@ -5,17 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from typing import Literal, TypeVar
+from typing import Literal
 
 import msgspec
 
 from handspan import secrets
 from handspan_collector.model.raw import Attributes, Batch, JsonArray, Source, Value
 from handspan_collector.otlp import content
+from handspan_collector.otlp.memo import Memo
 from handspan_collector.otlp.patterns import PERSONAL_DATA, Patterns
-
-K = TypeVar("K", str, bytes)
-V = TypeVar("V")
 
 _split = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
@@ -36,26 +34,6 @@ class RedactionSettings(msgspec.Struct, frozen=True, forbid_unknown_fields=True)
                 re.compile(pattern)
             except re.error as error:
                 raise ValueError(f"pattern {name} is not a regular expression: {error}") from None
-
-
-class Memo(dict[K, V]):
-    """Remembers a function's results, and starts afresh when the arguments fill its budget."""
-
-    __slots__ = ("_compute", "_room")
-    BUDGET = 8 * 2**20
-    ENTRY_OVERHEAD = 200
-
-    def __init__(self, compute: Callable[[K], V]) -> None:
-        self._compute: Callable[[K], V] = compute
-        self._room = self.BUDGET
-
-    def __missing__(self, key: K) -> V:
-        self._room -= (size := len(key) + self.ENTRY_OVERHEAD)
-        if self._room < 0:
-            self.clear()
-            self._room = self.BUDGET - size
-        value = self[key] = self._compute(key)
-        return value
 
 
 class Redactor:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import asyncio
 from functools import partial
 from http import HTTPStatus
 from typing import get_args
@@ -44,6 +45,9 @@ async def _export(ingest: Ingest, access: Access, signal: Signal, request: Reque
         with ingest.budget.lease() as hold:
             body = await read_body(request, hold)
             reply = await ingest.accept(Export(signal, body, media_type == _JSON, encoding))
+    except asyncio.CancelledError:  # left alone, uvicorn would answer 500
+        stopping = Status(message="the collector is stopping")
+        return _respond(stopping, media_type, HTTPStatus.SERVICE_UNAVAILABLE)
     except RefusedError as refusal:
         ingest.note_request("http", refusal)
         return _respond(Status(message=str(refusal)), media_type, refusal.status)

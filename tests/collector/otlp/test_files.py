@@ -5,13 +5,22 @@ import sys
 import tracemalloc
 
 import pytest
+from opentelemetry.sdk.trace import TracerProvider
 
 from handspan_collector.errors import HandspanError
 from handspan_collector.model.raw import Batch, LogRecord
 from handspan_collector.otlp.files import read_batches, total_bytes
-from handspan_collector.otlp.redaction import Memo, Redactor
-from tests.collector.otlp.wire import TRACE_ID, exported, json_of, message_of, protobuf_of, span
-from tests.support.traces import merge
+from handspan_collector.otlp.memo import Memo
+from handspan_collector.otlp.redaction import Redactor
+from tests.collector.otlp.wire import (
+    TRACE_ID,
+    exported,
+    json_of,
+    merge,
+    message_of,
+    protobuf_of,
+    span,
+)
 
 SPANS = [span(n, name="Armazém 東京 😀\u2028") for n in (1, 2, 3)]
 LINES = [json_of(each).decode() for each in SPANS]
@@ -33,6 +42,11 @@ FORMS = {
     "one-document": json.dumps(json.loads(json_of(*SPANS)), indent="\t"),
     "documents": "\n".join(PRETTY),
     "array": f"[{','.join(PRETTY)}]",
+    "jaeger-api": "".join(f'{{"result": {line}}}' for line in LINES),
+    "tempo-api": "".join(f'{{"trace": {line}}}' for line in LINES),
+    "grafana": TEXT.replace("resourceSpans", "batches").replace(
+        '{"scopeSpans"', '{"resource": {}, "instrumentationLibrarySpans"'
+    ),
     "one-line": TEXT.replace("\n", ""),
     "crlf-and-blank-lines": ("\n" + TEXT.replace("\n", "\n \n")).replace("\n", "\r\n"),
     "starts-like-protobuf": "\n" + TEXT,
@@ -136,6 +150,12 @@ def test_another_file_is_an_error_if_named_and_passed_over_in_a_folder(name, tmp
         read(tmp_path)
     save(tmp_path / "deep" / "er" / "trace", TEXT)
     assert read(tmp_path) == (Batch(SPANS, []), [])
+
+
+def test_the_console_exporters_output_is_named(tmp_path):
+    printed = TracerProvider().get_tracer("app").start_span("work").to_json()
+    with pytest.raises(HandspanError, match="ConsoleSpanExporter"):
+        read(save(tmp_path / "out.json", printed))
 
 
 def test_a_trace_with_no_whole_record_is_never_passed_over_in_silence(tmp_path):

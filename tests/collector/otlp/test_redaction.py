@@ -5,10 +5,18 @@ import pytest
 from handspan.secrets import TAG, redact
 from handspan_collector.model.raw import Batch, Event, JsonArray, Link, LogRecord, Source
 from handspan_collector.otlp.files import read_batches
-from handspan_collector.otlp.redaction import Memo, RedactionSettings, Redactor
+from handspan_collector.otlp.memo import Memo
+from handspan_collector.otlp.redaction import RedactionSettings, Redactor
 from tests.collector.otlp.test_secrets import GITHUB, HEX
-from tests.collector.otlp.wire import TRACE_ID, exported, span, through_json, through_protobuf
-from tests.support.traces import Agent, Tool, merge, session_of, trace
+from tests.collector.otlp.wire import (
+    TRACE_ID,
+    exported,
+    merge,
+    span,
+    through_json,
+    through_protobuf,
+)
+from tests.support.traces import Agent, Tool, session_of, trace
 
 routes = pytest.mark.parametrize(
     "route", [through_json, through_protobuf, lambda batch, redactor: redactor.batch(batch)]

@@ -11,7 +11,6 @@ from handspan_collector.model.raw import Batch, Span
 from handspan_collector.otlp.encode import to_json_lines
 from handspan_collector.otlp.json_decoder import JsonDecoder
 from handspan_collector.otlp.protobuf import ProtobufDecoder
-from tests.support.traces import merge
 
 TRACE_ID = "0af7651916cd43dd8448eb211c80319c"
 
@@ -42,6 +41,13 @@ def message_of(line):
 
     message = LogsData() if signal_of(line) == "logs" else TracesData()
     return ParseDict(json.loads(line, object_hook=with_base64_ids), message)
+
+
+def merge(*batches):
+    return Batch(
+        [each for batch in batches for each in batch.spans],
+        [each for batch in batches for each in batch.logs],
+    )
 
 
 def through_json(batch, redactor):

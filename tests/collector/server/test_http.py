@@ -10,7 +10,7 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from handspan_collector.errors import StoreUnavailableError
 from handspan_collector.otlp import records
-from handspan_collector.server import bodies, budget, parts
+from handspan_collector.server import bodies, budget, http, parts
 from handspan_collector.server.refusals import MAX_REQUEST_BYTES
 from tests.collector.otlp.wire import json_of, protobuf_of, span
 from tests.support.server import JSON, PROTOBUF, request, wait_for
@@ -176,3 +176,12 @@ def test_a_slow_sender_is_served_and_a_silent_one_is_dropped(receiver, sink, mon
     with begin_request(receiver, len(body), body[:9]) as silent:
         assert silent.makefile("rb").read().startswith(b"HTTP/1.1 408")
     assert sink.spans == [span()]
+
+
+def test_a_request_that_outlasts_the_shutdown_is_told_to_retry(start, monkeypatch):
+    monkeypatch.setattr(http, "GRACE_SECONDS", 0)
+    receiver = start()
+    with begin_request(receiver, 100, b"{") as stalled:
+        wait_for(lambda: receiver.ingest.budget.used, "the request")
+        receiver.close()
+        assert stalled.recv(12) == b"HTTP/1.1 503"
