@@ -86,16 +86,16 @@ def command(
         )
         if save_baseline:
             verdict = saving.save_baseline(save_baseline, sessions.summaries, verdict)
+        if as_json:
+            print(formats.to_json(verdict))
+        else:
+            outputs.print_verdict(verdict)
+        if junit:
+            outputs.write_file(junit, formats.to_junit(verdict))
+        if markdown:
+            outputs.write_file(markdown, formats.to_markdown(verdict))
         if html:
             outputs.write_replays(html, verdict, sessions.open)
-    if as_json:
-        print(formats.to_json(verdict))
-    else:
-        outputs.print_verdict(verdict)
-    if junit:
-        outputs.write_file(junit, formats.to_junit(verdict))
-    if markdown:
-        outputs.write_file(markdown, formats.to_markdown(verdict))
     raise typer.Exit(verdict.exit_status)
 
 

@@ -21,7 +21,10 @@ _FORCED = {
     **{f"OTEL_{processor}_SCHEDULE_DELAY": "200" for processor in ("BSP", "BLRP")},
     **{f"OTEL_{processor}_MAX_QUEUE_SIZE": "65536" for processor in ("BSP", "BLRP")},
     **{f"OTEL_{processor}_MAX_EXPORT_BATCH_SIZE": "64" for processor in ("BSP", "BLRP")},
+    # The content switches of OpenLLMetry, Semantic Kernel and Claude Code.
     "TRACELOOP_TRACE_CONTENT": "true",
+    "SEMANTICKERNEL_EXPERIMENTAL_GENAI_ENABLE_OTEL_DIAGNOSTICS_SENSITIVE": "true",
+    **{f"OTEL_LOG_{part}": "1" for part in ("USER_PROMPTS", "TOOL_DETAILS", "TOOL_CONTENT")},
 }
 # Another collector's addresses and keys, limits that cut text, and a CI job's own trace, under
 # which every session would become one.

@@ -166,13 +166,16 @@ def _ceiling(
     ]
     known = [(used, row.trace_id) for row in rows if (used := measure(row)) is not None]
     value = mean([used for used, _ in known])
+    missing = "a price; set one under [models]" if measure is _cost else "token counts"
     if value is None:
-        missing = "a price: set one under [models]" if measure is _cost else "its token counts"
         return check(status=Status.UNMEASURED, message=f"no {unit} has {missing}")
     message = f"mean {write(value)} a {unit}, ceiling {write(ceiling)}"
-    if len(known) < len(rows):
-        message += f" (unknown for {len(rows) - len(known):,} of {len(rows):,})"
     if value <= ceiling:
+        lacking = [row.trace_id for row in rows if _tokens(row) and measure(row) is None]
+        lacking += [g.trace_id for s in scope.summaries for g in s.gaps if g.code == "no-usage"]
+        if traces := tuple(dict.fromkeys(lacking)):
+            message += f"; but a model call in {plural(len(traces), 'session')} lacks {missing}"
+            return check(status=Status.UNMEASURED, message=message, value=value, traces=traces)
         return check(status=Status.PASSED, message=message, value=value)
     over = dict.fromkeys(trace for used, trace in sorted(known, reverse=True) if used > ceiling)
     return check(status=Status.FAILED, message=message, value=value, traces=tuple(over))

@@ -1,8 +1,10 @@
 import random
+from dataclasses import fields, replace
 
 import pytest
 
 from handspan_collector.errors import HandspanError
+from handspan_collector.model.rows import GapRow, Row
 from handspan_evals.gate.formats import to_json
 from handspan_evals.gate.verdict import Check, Status
 from handspan_evals.settings import parse_settings
@@ -12,6 +14,11 @@ from tests.support.rows import Run, lead, summary
 
 def sessions(*runs):
     return [summary(number, run) for number, run in enumerate(runs)]
+
+
+def with_gap(session, code):
+    shared = {field.name: getattr(session.session, field.name) for field in fields(Row)}
+    return replace(session, gaps=[GapRow(**shared, code=code, message="", help="")])
 
 
 def test_by_default_errors_fail_and_warnings_do_not():
@@ -124,6 +131,8 @@ def test_ceilings_on_tokens_and_cost(toml, status):
         ("gate.agents.raeder.min.handoff = 0", sessions(Run()), "did you mean reader?"),
         ("gate.agents.lead.min.handoff = 0", sessions(Run()), "no delegation"),
         ("gate.max_cost_usd = 1", [summary(0, lead(cost=None))], "[models]"),
+        ("gate.max_cost_usd = 1", [summary(0), summary(1, lead(cost=None))], "in 1 session lacks"),
+        ("gate.max_tokens = 9999", [with_gap(summary(0), "no-usage")], "lacks token counts"),
         ("", [summary(0, Run(), crashes=("my-rule: KeyError: 1",))], "my-rule crashed"),
         ("", sessions(Run(unreliable="budget")), "the budget score of 1 run is unknown"),
         ('gate.fail_on = ["tool-loop"]\nrules.tool-loop.enabled = false', [summary(0)], "off"),
@@ -148,7 +157,7 @@ def test_the_order_of_sessions_changes_nothing():
 
 
 @pytest.mark.parametrize(
-    ("fields", "status"),
+    ("keys", "status"),
     [
         ('rule = "budget-overrun"', 0),
         ('rule = "budget-overrun"\nagent = "read*"\nexpires = 2026-03-09', 0),
@@ -159,13 +168,13 @@ def test_the_order_of_sessions_changes_nothing():
         ('fingerprint = "0000"', 1),
     ],
 )
-def test_a_waiver_holds_for_what_it_names_through_its_last_day(fields, status):
+def test_a_waiver_holds_for_what_it_names_through_its_last_day(keys, status):
     runs = sessions(Run(rules=["budget-overrun"]))
-    fields = fields.replace("FINGERPRINT", runs[0].findings[0].fingerprint)
-    toml = f'gate.max_rate.budget-overrun = 0\n[[waivers]]\nreason = "known"\n{fields}'
+    keys = keys.replace("FINGERPRINT", runs[0].findings[0].fingerprint)
+    toml = f'gate.max_rate.budget-overrun = 0\n[[waivers]]\nreason = "known"\n{keys}'
     verdict = judge(toml, runs)
     assert (verdict.exit_status, len(verdict.waived)) == (status, 1 - status)
-    assert any("expired on 2026-03-08" in note for note in verdict.notes) == ("03-08" in fields)
+    assert any("expired on 2026-03-08" in note for note in verdict.notes) == ("03-08" in keys)
 
 
 @pytest.mark.parametrize(

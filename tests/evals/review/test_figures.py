@@ -7,8 +7,13 @@ import pytest
 
 from benchmarks.review import session
 from handspan_collector.model.rows import Selection
+from handspan_collector.store import own
+from handspan_evals.gate.formats import to_json
+from handspan_evals.gate.stored import read_summaries
 from handspan_evals.review.exports import render
+from tests.evals.gate.judging import judge
 from tests.evals.review.weeks import WEEK, group, reviewed, week
+from tests.support.requirements import require_module
 from tests.support.rows import MONDAY, Run, lead, summary
 
 
@@ -115,3 +120,22 @@ def test_endless_agent_names_are_cut_with_a_notice(store):
     assert len(result.groups) == 201
     assert result.overall.delegations == 210
     assert "11 more count only in totals" in result.notices[-1]
+
+
+@pytest.mark.slow
+def test_clickhouse_gives_the_same_review_and_verdict(store, tmp_path):
+    require_module("chdb", "chdb")
+    generator = random.Random(2)
+    days = (n % 14 - 7 for n in range(400))
+    sessions = [
+        session(generator, n, MONDAY + timedelta(day), risk=0.5 if day > 1 else 0.03)
+        for n, day in enumerate(days)
+    ]
+
+    def outputs(store):
+        result = reviewed(store, sessions)
+        verdict = judge("gate.min.handoff = 0.9", read_summaries(store, Selection()))
+        return render(result, "json"), to_json(verdict)
+
+    with own(f"chdb://{tmp_path}/chdb") as owner:
+        assert outputs(owner.store) == outputs(store)
