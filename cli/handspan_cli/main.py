@@ -71,7 +71,7 @@ def main() -> None:
     # Traces are many small objects with no cycles, so frequent collections find nothing.
     gc.set_threshold(50_000)
     try:
-        build_app()()
+        build_app()(prog_name="handspan")
     except BrokenPipeError:  # such as `handspan sessions | head`
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (HandspanError, OSError) as error:

@@ -89,7 +89,7 @@ def follow(store: Store, settings: Settings, stop: threading.Event, *, shard: Sh
 
 
 def _warm_up(settings: Settings) -> None:
-    """Load the rules, the prices and Arrow now, so that the first session does not wait for them."""
+    """Load the rules, the prices and Arrow now, so that the first session need not wait."""
     from handspan_collector.store.arrow import rows_of, to_arrow
 
     call = {"gen_ai.operation.name": "chat", "gen_ai.request.model": "gpt-4o"}

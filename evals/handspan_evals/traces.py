@@ -73,18 +73,19 @@ def connect(db: str | Path | None = None, *, config: str | Path | None = None) -
 
     Scores are the store's own. `config` only vouches for the plug-ins that the store names.
     """
-    store = stores.connect(db or os.environ.get("HANDSPAN_DB") or default_db())
     local = load_settings(config)
+    store = stores.connect(db or os.environ.get("HANDSPAN_DB") or default_db())
+    traces = Traces(store, local)
     if not store.is_served():
         jobs.catch_up(store, stored_settings(store, local))
-    return Traces(store, local)
+    return traces
 
 
 class Traces:
     """Scored sessions, from `load` or `connect`. Frames have the columns of the SQL views."""
 
     def __init__(self, store: Store, local: Settings) -> None:
-        self._store = store
+        self._store = store.__enter__()  # so that calls in a row share one opening of a file
         self._local = local
         self._remove_folder: weakref.finalize[..., Traces] | None = None
 

@@ -108,12 +108,14 @@ def _marks(
             spans=[*addition.spans, *(span for span in batch.spans if span.trace_id in unmarked)],
             logs=[*addition.logs, *(log for log in batch.logs if log.trace_id in unmarked)],
             by_trace={**{id: Stored() for id in unmarked}, **addition.by_trace},
+            sizes={**dict.fromkeys(unmarked, 0), **addition.sizes},
         )
     for change in changes_of(addition):
         id = change.trace_id
         yield traces.Mark(
             id,
             changes=1,
+            size_bytes=change.size_bytes,
             records=_size(stored.get(id, Stored())) + _size(addition.by_trace[id]),
             first_ns=now,
             changed_ns=time.time_ns(),

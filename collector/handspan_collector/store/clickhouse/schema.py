@@ -92,6 +92,7 @@ _FORMAT_1 = (
         "stored_traces",
         """trace_id String,
         changes SimpleAggregateFunction(sum, UInt64),
+        size_bytes SimpleAggregateFunction(sum, UInt64),
         records SimpleAggregateFunction(max, UInt64),
         first_ns SimpleAggregateFunction(min, UInt64),
         changed_ns SimpleAggregateFunction(max, UInt64),

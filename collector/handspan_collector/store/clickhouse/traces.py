@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Collection, Iterable, Mapping
+from itertools import accumulate
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -13,6 +14,7 @@ from handspan_collector.store.clickhouse.engine import Engine
 from handspan_collector.store.clickhouse.views import TRACE_STATES
 from handspan_collector.store.interface import PendingTrace, Scoring, Shard
 
+_BYTES_AT_ONCE = 16 * 2**20
 _NEVER = 2**64 - 1
 _NUMBER = pa.uint64()
 _PROGRESS = pa.struct([("1", _NUMBER), ("2", _NUMBER), ("3", pa.uint8())])
@@ -27,6 +29,7 @@ class Mark(NamedTuple):
 
     trace_id: str
     changes: int = 0
+    size_bytes: int = 0
     records: int = 0  # how many the writer knew of
     first_ns: int = _NEVER
     changed_ns: int = 0
@@ -37,7 +40,7 @@ class Mark(NamedTuple):
     progress: tuple[int, int, int] = (0, 0, 0)  # the count of saves, the revision, settled
 
 
-_MARKS = pa.schema(zip(Mark._fields, [pa.string(), *[_NUMBER] * 8, _PROGRESS], strict=True))
+_MARKS = pa.schema(zip(Mark._fields, [pa.string(), *[_NUMBER] * 9, _PROGRESS], strict=True))
 
 
 def mark(engine: Engine, marks: Iterable[Mark], seconds: float) -> None:
@@ -52,7 +55,7 @@ def saves_of(engine: Engine, trace_ids: Collection[str]) -> dict[str, int]:
 
 def pending(engine: Engine, limit: int, stale_before_ns: int, shard: Shard) -> list[PendingTrace]:
     due = engine.rows(
-        f"""SELECT trace_id, revision, changed_ns, has_root FROM ({TRACE_STATES})
+        f"""SELECT trace_id, revision, changed_ns, has_root, size_bytes FROM ({TRACE_STATES})
         WHERE (scored_revision != revision OR NOT settled AND (has_root OR changed_ns < %(stale)s))
             AND modulo(shard_hash, %(count)s) = %(share)s
         ORDER BY changed_ns, trace_id LIMIT %(limit)s""",
@@ -61,9 +64,11 @@ def pending(engine: Engine, limit: int, stale_before_ns: int, shard: Shard) -> l
         share=shard.number - 1,
         limit=limit,
     )
+    sizes = accumulate(row[-1] for row in due)
     return [
         PendingTrace(trace_id=id, revision=revision, changed_ns=changed_ns, has_root=bool(has_root))
-        for id, revision, changed_ns, has_root in due
+        for (id, revision, changed_ns, has_root, _), size in zip(due, sizes, strict=True)
+        if size <= _BYTES_AT_ONCE or id == due[0][0]
     ]
 
 

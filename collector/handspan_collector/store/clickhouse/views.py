@@ -12,7 +12,7 @@ LIVE_SESSIONS = "FROM stored_sessions FINAL WHERE NOT removed"
 
 # New settings raise the epoch, and so the revision of every trace at once.
 TRACE_STATES = """
-    SELECT trace_id, changed_ns, has_root, end_ns, records, first_ns,
+    SELECT trace_id, changed_ns, has_root, end_ns, size_bytes, first_ns,
         if(has_root, root_hash, own_hash) AS shard_hash,
         changes + bitShiftLeft(assumeNotNull((SELECT max(epoch) FROM stored_scoring)), 32)
             AS revision,
