@@ -167,7 +167,7 @@ def test_another_instrumentors_calls_count_once_and_are_enforced_at_the_next_shi
         print(spent)
     """)
     assert json.loads(done.stdout) == [[n, n * 100] for n in range(1, 7)]
-    assert "lead/outer/inner" in programs.file.paths()
+    assert programs.file.session().runs[0].usage.input_tokens == 6 * 90
     assert programs.file.span("alone").dropped_attributes == 0
 
 

@@ -47,7 +47,12 @@ class Entry:
     @property
     def tokens(self) -> int:
         if self._tokens is None:
-            self._tokens = _MESSAGE_TOKENS + content_tokens(self.data)
+            count = (
+                _message_tokens
+                if type(self.data) is dict and "role" in self.data
+                else content_tokens
+            )
+            self._tokens = _MESSAGE_TOKENS + count(self.data)
         return self._tokens
 
     def outline(self) -> Json:
@@ -97,12 +102,7 @@ def content_tokens(data: Any, depth: int = 0) -> int:
     if type(data) is not dict:
         return estimate_tokens(as_text(plain(data)))
     if "role" in data:
-        tokens = content_tokens(data.get("content") or data.get("parts"), depth + 1)
-        return (
-            tokens + content_tokens(data["tool_calls"], depth + 1)
-            if "tool_calls" in data
-            else tokens
-        )
+        return _message_tokens(data, depth)
     call = data.get("function", data)
     if type(call) is dict and ("arguments" in call or "input" in call):
         return _CALL_TOKENS + content_tokens(call.get("arguments") or call.get("input"), depth + 1)
@@ -112,3 +112,18 @@ def content_tokens(data: Any, depth: int = 0) -> int:
         if key in data:
             return content_tokens(data[key], depth + 1)
     return estimate_tokens(as_text(plain(data)))
+
+
+def _message_tokens(message: Json, depth: int = 0) -> int:
+    content = message.get("content") or message.get("parts")
+    # This runs for each new message on the caller's thread, so the usual shapes go straight.
+    tokens = (
+        estimate_tokens(content) if type(content) is str else content_tokens(content, depth + 1)
+    )
+    calls = message.get("tool_calls")
+    for call in calls if type(calls) is list else ():
+        try:
+            tokens += _CALL_TOKENS + estimate_tokens(call["function"]["arguments"])
+        except (TypeError, KeyError, AttributeError):
+            tokens += content_tokens(call, depth + 1)
+    return tokens
