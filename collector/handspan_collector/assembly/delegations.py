@@ -9,6 +9,7 @@ from handspan_collector.assembly.briefs import observed_context
 from handspan_collector.assembly.delivery import find_receipt, is_launch_notice
 from handspan_collector.assembly.drafts import Run
 from handspan_collector.assembly.likeness import reported_status
+from handspan_collector.assembly.texts import holds
 from handspan_collector.model.session import Delegation, DelegationKind
 
 _OUTLIVES_NS = 50_000_000
@@ -20,8 +21,8 @@ def mark_background(run: Run) -> None:
     if use is None or run.kind is not DelegationKind.CALL or use.is_transfer:
         return
     outlives = use.reading is not None and run.end_ns > use.reading.span.end_ns + _OUTLIVES_NS
-    said = use.result or ""
-    if outlives or (is_launch_notice(said) and not (run.output and run.output.strip() in said)):
+    said = use.answer.message.text if use.answer else use.result or ""
+    if (outlives or is_launch_notice(said)) and not (run.output and holds(said, run.output)):
         run.kind = DelegationKind.BACKGROUND
 
 

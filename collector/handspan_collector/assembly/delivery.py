@@ -120,7 +120,7 @@ def _as_recorded(child: Run, answer: Arrival | None) -> Receipt:
 
 def _later(child: Run, parent: Run, later_runs: Sequence[Run]) -> Iterator[Arrival]:
     use = child.started_by
-    if use is not None and use.turn is not None and not use.is_transfer:
+    if use is not None and not use.is_transfer:
         start = bisect_left(parent.arrivals, use.turn + 1, key=lambda arrival: arrival.turn)
     else:
         start = bisect_left(parent.arrivals, child.start_ns, key=lambda a: a.call.span.start_ns)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import bisect_right
 from dataclasses import dataclass, field
 
 from handspan_collector.assembly.tree import Tree
@@ -26,8 +27,8 @@ class Use:
     """One call of a tool: the model's request, the tool's span and the message that answered."""
 
     name: str
+    turn: int  # of the model call that asked for it, or that came before it; -1 if none did
     request: ToolRequest | None = None
-    turn: int | None = None  # of the request
     reading: Reading | None = None
     answer: Arrival | None = None
     children: list[Run] = field(default_factory=list)
@@ -93,6 +94,9 @@ class Run:
     @property
     def end_ns(self) -> int:
         return max(self.start_ns, self.reading.span.end_ns)
+
+    def turn_at(self, time_ns: int) -> int:
+        return bisect_right(self.turns, time_ns, key=lambda call: call.span.start_ns) - 1
 
     @property
     def is_workflow(self) -> bool:

@@ -87,13 +87,26 @@ def _merge_by_response(tree: Tree, calls: list[Reading]) -> None:
             records[call.response_id].append(call)
     for same in records.values():
         same.sort(key=lambda call: call.span.start_ns)
-        for pair in pairwise(same):
+        kept = same[0]
+        scopes = {kept.span.source.scope_name}
+        for other in same[1:]:
+            scope = other.span.source.scope_name
+            if scope in scopes or not (_may_be_one(kept, other) or _is_echo(kept, other)):
+                kept, scopes = other, {scope}  # test doubles give every call one id
+                continue
+            scopes.add(scope)
             # The framework's record knows its agent; the client's is often a trace of its own.
-            kept, other = sorted(pair, key=lambda call: -_depth(call))
-            if _may_be_one(kept, other):
-                absorb(kept, other)
-                if other.parent is None:
-                    tree.move(other, kept)
+            kept, other = sorted((kept, other), key=lambda call: -_depth(call))
+            absorb(kept, other)
+            if other.parent is None:
+                tree.move(other, kept)
+
+
+def _is_echo(call: Reading, later: Reading) -> bool:
+    """Code may record a response just after the call that an instrumentor saw."""
+    usage = (call.input_tokens, call.output_tokens)
+    is_equal = None not in usage and usage == (later.input_tokens, later.output_tokens)
+    return is_equal and call.above() is later.above()
 
 
 def _merge_side_by_side(calls: list[Reading]) -> None:

@@ -21,7 +21,7 @@ _SHORT_NOTICE = 200
 
 
 def find_outcome(run: Run) -> None:
-    last = [use for use in run.uses if run.turns and use.turn == len(run.turns) - 1]
+    last = [use for use in run.uses if use.request and use.turn == len(run.turns) - 1]
     _mark_structured_answer(run, last)
     run.output, run.output_span_id = _output(run)
     run.status, run.status_reason = _status(run, last)
@@ -53,7 +53,7 @@ def _output(run: Run) -> tuple[str | None, str | None]:
         arguments = parsed(final.arguments)
         only = list(arguments.values()) if isinstance(arguments, dict) else []
         is_wrapped = len(only) == 1 and final.name == "final_answer"
-        source = final.reading or run.turns[final.turn or 0]
+        source = final.reading or run.turns[final.turn]
         return text(only[0]) if is_wrapped else result_text(final.arguments), source.span.span_id
     if run.is_workflow and not run.reading.failed and run.reading.status is None:
         *others, final_step = run.children

@@ -87,7 +87,7 @@ def _freeze_use(run: Run, use: Use) -> ToolCall:
         span = use.reading.span
         start_ns, end_ns = span.start_ns, max(span.start_ns, span.end_ns)
     else:
-        span = run.turns[use.turn or 0].span
+        span = run.turns[use.turn].span
         start_ns = max(span.start_ns, span.end_ns)
         end_ns = max([start_ns, *(child.end_ns for child in use.children)])
     return ToolCall(
@@ -107,7 +107,7 @@ def _freeze_use(run: Run, use: Use) -> ToolCall:
 
 
 def _is_pending(run: Run, use: Use) -> bool:
-    if use.reading or use.answer or use.children or use.is_final_answer or use.turn is None:
+    if use.reading or use.answer or use.children or use.is_final_answer:
         return False
     if use.turn + 1 == len(run.turns):
         return True

@@ -20,7 +20,8 @@ from handspan_collector.assembly.outcomes import find_outcome
 from handspan_collector.assembly.prices import ModelSettings, PriceList
 from handspan_collector.assembly.runs import freeze_call, freeze_run
 from handspan_collector.assembly.spans import events_by_span, read_spans
-from handspan_collector.assembly.tool_calls import pair_children, pair_tool_calls
+from handspan_collector.assembly.starters import find_starters
+from handspan_collector.assembly.tool_calls import pair_tool_calls
 from handspan_collector.assembly.transfers import follow_transfers
 from handspan_collector.assembly.tree import Tree
 from handspan_collector.assembly.usage import total
@@ -71,7 +72,7 @@ def _assemble_one(batch: Batch, prices: PriceList, unsettled: Collection[str]) -
     for run in runs:
         follow_conversation(run)
         pair_tool_calls(run)
-    pair_children(runs, tree.orphans)
+    find_starters(runs, tree.orphans)
     follow_transfers(runs)
     runs = arrange_runs(runs)
     for run in sorted(runs, key=lambda run: run.start_ns):

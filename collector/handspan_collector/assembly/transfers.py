@@ -27,15 +27,9 @@ def follow_transfers(runs: list[Run]) -> None:
                     _pass_control(source, use, holder)
 
 
-def _is_last_act(run: Run, use: Use) -> bool:
-    if use.turn is not None or use.reading is None:
-        return use.turn == len(run.turns) - 1
-    return not run.turns or run.turns[-1].span.start_ns <= use.reading.span.start_ns
-
-
 def _next_holder(source: Run, use: Use, candidates: list[Run]) -> Run | None:
-    since = source.turns[use.turn].span.start_ns if use.turn is not None else source.start_ns
-    if not _is_last_act(source, use):  # a swarm lets the agent finish its turn first
+    since = source.turns[use.turn].span.start_ns if use.turn >= 0 else source.start_ns
+    if use.turn < len(source.turns) - 1:  # a swarm lets the agent finish its turn first
         since = source.end_ns
     for run in candidates[bisect_left(candidates, since, key=lambda run: run.start_ns) :]:
         if run.follows is None and run.started_by in (None, use) and not is_within(source, run):

@@ -205,3 +205,14 @@ def test_calls_beside_the_agent_that_they_name_are_its_own():
     trace.agent("scale", trace.tool("weigh", lead), end_ns=trace.now + 10**9)
     trace.chat(lead, attributes={"gen_ai.agent.name": "scale"})
     assert [len(run.model_calls) for run in session_of(trace).runs] == [1, 1]
+
+
+def test_a_child_may_start_only_after_its_tool_span_has_ended():
+    trace, lead = asking_lead()
+    tool = trace.tool("weigh", lead, {"task": BRIEF}, "<generator>", "c1")
+    trace.now += 10**9
+    work(trace, lead)
+    window = [say("user", "Post it."), ask(("c1", "weigh", {})), answer("c1", "It weighs 2 kg.")]
+    trace.chat(lead, window, say("assistant", "Posted."))
+    (delegation,) = session_of(trace).delegations
+    assert (delegation.span_id, delegation.kind, delegation.delivery) == (tool, "call", "delivered")

@@ -142,3 +142,11 @@ def test_one_unpriced_call_makes_the_total_cost_unknown():
     trace.chat(lead)
     trace.chat(lead, attributes={"gen_ai.request.model": "our-own-model"})
     assert session_of(trace).usage.cost_usd is None
+
+
+def test_a_response_recorded_again_after_its_call_counts_once_even_if_ids_repeat():
+    trace = TraceBuilder()
+    lead, same_id = trace.agent("lead"), {"gen_ai.response.id": "chatcmpl-test"}
+    for source in (CLIENT, trace.source) * 2:
+        trace.chat(lead, tokens=(90, 9), attributes=same_id, source=source)
+    assert tokens(session_of(trace)) == (180, 18)
