@@ -27,8 +27,8 @@ _ASSIGN = rf"{_QUOTE}\s{{0,4}}[:=]\s{{0,4}}{_QUOTE}"
 # Name, prefix, and the rest. Each holds 20 token characters in a row, which `_long_runs` finds.
 _TOKENS = (
     ("anthropic-key", r"sk-ant-", r"[\w-]{20,}"),
-    ("api-key", r"sk-(?:proj|svcacct|admin|or|lf)-", rf"{_HAS_DIGIT}[\w-]{{20,}}"),
-    ("api-key", r"sk-", r"(?:(?=[A-Za-z]{0,64}\d)[A-Za-z0-9]{20}|[A-Za-z0-9]{32})[\w-]*"),
+    ("api-key", r"sk-(?:proj|svcacct|admin|or-v1|lf)-", r"[\w-]{20,}"),
+    ("api-key", r"sk-(?:[a-z]{2,10}-)?", r"(?=[A-Za-z]{0,31}\d|\w{32})[A-Za-z0-9]{20}[\w-]*"),
     ("github-token", r"gh[pousr]_", r"[A-Za-z0-9]{30,}"),
     ("github-token", r"github_pat_", r"\w{30,}"),
     ("gitlab-token", r"gl(?:pat|rt|dt|ptt)-", r"[\w-]{20,}"),
@@ -63,7 +63,14 @@ _IN_CONTEXT = (
     ("credential", rf"(?i:authorization){_ASSIGN}(?:Basic|Token) ", r"[\w+/-]{20,}=*"),
     ("credential", _KEY_NAME + _ASSIGN, _OPAQUE),
 )
-_URL_PASSWORD = r"""://[^\s:/@"'\\\[]{0,128}:((?![$<{%*])[^\s/"\\\[]{1,128})(?=@[\w\[])"""
+# How the last word of each context ends, and what may stand between it and the secret.
+_CONTEXT_ENDINGS = {"key", "ret", "ord", "swd", "ken", "rer", "sic", "022"}
+_SEPARATORS = " \t\r\n:=\"'\\"
+_URL_PASSWORD = (
+    r"""://[^\s:/@"'\\\[]{0,128}:"""
+    r"(?![$<{%*]|\d+[?#',;])"  # not a placeholder or a port
+    r"""([^\s/"\\\[]{1,128})(?=@[\w\[])"""
+)
 _PASSWORD = (
     rf"{_ASSIGN}((?=[\w!#%&*+/@^~-]{{0,64}}\d)[\w!#%*+/@^~-]{{6,}}+)(?![(\[]|\.\w)"  # not code
 )
@@ -92,7 +99,6 @@ class _Patterns:
         self.prefix = re.compile("|".join(prefix for _, prefix, _ in _TOKENS))
         self.word_start = re.compile(_START)
         self.token = re.compile(tokens, re.ASCII)
-        self.assigned = re.compile(rf"""(?:(?<=[ :="'])|u0022){_HAS_DIGIT}|(?<=Basic )""", re.ASCII)
         self.in_context = re.compile(in_context, re.ASCII)
         self.sensitive_key = re.compile(rf"(?:{_KEY_NAME}|(?i:authorization|cookie))$")
 
@@ -177,8 +183,8 @@ def _tokens_in(text: str, runs: list[tuple[int, int]]) -> Iterator[tuple[str, tu
             if starts_word and (token := patterns.token.match(text, prefix.start())):
                 yield _TOKENS[(token.lastindex or 0) - 1][0], token.span()
                 at = done = token.end()
-        if done <= start and patterns.assigned.match(text, start):
-            before = max(start - _CONTEXT_LENGTH, done)
+        before = max(start - _CONTEXT_LENGTH, done)
+        if text[before:start].rstrip(_SEPARATORS)[-3:].lower() in _CONTEXT_ENDINGS:
             for match in patterns.in_context.finditer(text, before, end + len("==")):
                 if match.end() > start:
                     group = match.lastindex or 0

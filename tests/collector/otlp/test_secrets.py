@@ -50,6 +50,9 @@ IN_CONTEXT = [
     ("AccountName=a;AccountKey={};", BODY + "=="),
     ("postgres://app:{}@db.internal:5432/app", "s3cr3t"),
     ("redis://:{}@cache:6379", "p@ssw0rd"),
+    ("clientSecret: '{}'", BODY),
+    ("passwd = {}", BODY),
+    ("Password: {}", BODY),
     ("DB_PASSWORD={}.", "hunter2"),
     ('{{"password": "{}"}}', "hunter2"),
     ("api_key: {}", "ab" * 9 + "c1"),
@@ -73,6 +76,11 @@ def test_each_shape_is_replaced_whole(name, token):
     before, tag, after = redact(f"use {token} now").split(" ")
     assert (before, after) == ("use", "now")
     assert TAG.fullmatch(tag) and tag.startswith(f"[REDACTED:{name}:")
+
+
+@pytest.mark.parametrize("label", ["", "test-", "or-v1-"])
+def test_keys_in_openais_style(label):
+    assert TAG.fullmatch(redact(f"sk-{label}{HEX}"))
 
 
 def test_a_tag_never_changes_between_releases():
@@ -149,6 +157,7 @@ def test_a_private_key_that_was_cut_numbered_or_split(text):
         "The bearer of this letter knows the password: ask at the desk.",
         'api_key = os.environ["OPENAI_API_KEY"]; connect(password=password)',
         "api_key=settings.providers.anthropic_api_key",
+        "['http://localhost:8080','ana@example.org'] http://localhost:80?to=ana@example.org",
         "password: base64.b64encode(x)",
         "password=get_password_v2() or PASSWORD=${DB_PASSWORD}",
         "postgres://app:${PASSWORD}@db/app and https://example.org:8443/@alice",
