@@ -14,7 +14,7 @@ from handspan_evals.evidence.text import words
 _READERS = word_set(
     """get list search read find lookup fetch query describe show view grep rg cat tail head ls glob
     logs log history open browse select journalctl status inspect retrieve download diff check count
-    du df extract"""
+    du df extract info details"""
 )
 _WRITERS = word_set(
     """create update send post put patch delete remove write edit set add insert apply upload push

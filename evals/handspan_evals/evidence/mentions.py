@@ -32,6 +32,9 @@ _MEASURE = re.compile(  # 310ms, 2h15m, 5-7-day, 2025-03-11t14, top-100, usd40
     r"(?:(?:[a-z]{3,}-)+|usd|eur|gbp|x|~|-|\.)?\d[\d.]*(?:[a-z]{0,2}-?\d[\d.]{0,4}){0,3}(?:-?[a-z]+)*\.?"
 )
 _HEX = re.compile(r"(?=.*\d[a-f]+\d|.*[a-f]\d+[a-f])[0-9a-f]{6,}(?:-[0-9a-f]{4,})*")
+_PHONE = re.compile(
+    r"[+0(](?<![\w.,:/-].)\d{1,4}\)?(?:[ -]\d{2,8}){2,4}(?![\w:]|[.,]\d)|\d(?<![\w-]\d)\d\d-\d{3}-\d{4}\b"
+)
 _NUMBER = re.compile(NUMBER)
 _LIST_MARK = re.compile(r"(?:^|\n)[ \t>*#|-]{0,8}(?:step )?$|\($")
 _MAX_TOKEN = 300
@@ -53,7 +56,7 @@ class Mention:
 def find_mentions(statement: Statement) -> list[Mention]:
     """In order. Each character belongs to one mention at most: the 2025 in a path is no year."""
     rest, found = statement.folded, []
-    for find in (_redactions, _urls, _literals, _dates, _times, _numbers):
+    for find in (_redactions, _urls, _phones, _literals, _dates, _times, _numbers):
         mentions = list(islice(find(rest, statement.text), MAX_MENTIONS))
         found += mentions
         rest = _blank(rest, mentions)
@@ -80,6 +83,12 @@ def _urls(folded: str, text: str) -> Iterator[Mention]:
             url = scheme[0] + match[0].rstrip(".,;:!?")
             start = match.start() - len(scheme[0])
             yield Mention(ClaimKind.URL, start, start + len(url), url)
+
+
+def _phones(folded: str, text: str) -> Iterator[Mention]:
+    for match in _PHONE.finditer(folded):
+        if 9 <= sum(map(str.isdigit, match[0])) <= 15 and not any(find_dates(match[0])):
+            yield Mention(ClaimKind.ID, *match.span(), match[0])
 
 
 def _literals(folded: str, text: str) -> Iterator[Mention]:

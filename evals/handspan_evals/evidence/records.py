@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from handspan_evals.evidence.focus import Focus
 from handspan_evals.evidence.inputs import Source
+from handspan_evals.evidence.topics import meanings
 
 _BRACE = re.compile(r"[{}]")
 _FIRST_KEY = re.compile(r"\{\s*[\"']?(\w+)")
@@ -16,11 +18,12 @@ _LINE = re.compile(r"[^\n]+")
 _CELL_BREAK = re.compile(r" *\| *|\t| {2,}")
 _BULLET = re.compile(r"\s*(?:[-*•]|\d{1,3}[.)])\s")
 _LOCATION = re.compile(r"[\w./-]{1,200}:\d+[:-]")
+_CODE_FIRST = re.compile(r"[A-Za-z]{1,8}-?\d")
 _LEAD = re.compile(r"\W{0,4}([^\W\d]+|\d)")
 _MAX_RECORD = 700
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, eq=False)
 class Record:
     """A line, or a JSON object in an array."""
 
@@ -28,6 +31,10 @@ class Record:
     end: int
     text: str
     shape: str  # equal for the records of one list
+
+    @cached_property
+    def meanings(self) -> frozenset[str]:
+        return meanings(self.text)
 
 
 def records_in(source: Source, focus: Focus) -> list[Record]:
@@ -41,9 +48,9 @@ def records_in(source: Source, focus: Focus) -> list[Record]:
     return [record for record in found if record.text.strip() and len(record.text) <= _MAX_RECORD]
 
 
-def lists_in(source: Source, focus: Focus) -> list[list[Record]]:
+def lists_of(records: Iterable[Record]) -> list[list[Record]]:
     groups: defaultdict[str, list[Record]] = defaultdict(list)
-    for record in records_in(source, focus):
+    for record in records:
         groups[record.shape].append(record)
     return [records for shape, records in groups.items() if shape and len(records) > 1]
 
@@ -80,4 +87,6 @@ def _shape(line: str) -> str:
     if line.count(",") >= 2 and ", " not in line:
         return f"fields {line.count(',')}"
     lead = _LEAD.match(line)
+    if _CODE_FIRST.match(line):
+        return "coded"
     return "" if lead is None else f"lead {'0' if lead[1].isdigit() else lead[1].lower()}"

@@ -14,7 +14,7 @@ from handspan_evals.evidence.text import find_token, find_word, readable, terms,
 _PROGRESS = Cue(
     r"""let me(?! know)|let's|i(?:'ll| will| shall| need to| should| am going to|'m going to)
     i(?:'m| am) (?:now |still |currently )?\w+ing|(?:now|next|first),? i|one moment|hold on|stand by
-    working on|(?:still|work|analysis|search) (?:is )?in progress|bear with|will (?:report|follow|update|get back|share|send)|shortly
+    working on|(?:still|work|analysis|search) (?:is )?in progress|bear with|my plan|starting with|next step|will (?:report|follow|update|get back|share|send)|shortly
     (?:^|(?<=[.!] ))(?:now |still |next,? )\w+ing
     (?:^|(?<=[.!] ))\w+ing(?= [^.]{0,120}(?:\b(?:now|next)\.?$|deeper|further|…|\.\.\.))
     ^(?:check|look|search|runn|start|fetch|analy[sz]|compil|gather|pull|proceed|continu)ing""",
@@ -42,7 +42,7 @@ _COMPLETION = Cue(
     "完成|完了|완료",
 )
 _COURTESY = Cue(
-    r"""let me know|feel free|happy to|hope (?:this|that)|anything else|thanks?|thank you|sure|ok|okay
+    r"""let me know|you're welcome|feel free|happy to|hope (?:this|that)|anything else|thanks?|thank you|sure|ok|okay
     great|perfect|got it|understood|alright|certainly|good|excellent|would you like""",
     r"gerne?|danke|merci|d'accord|gracias|claro|obrigad~|grazie|хорошо",
     "好的|承知|了解|알겠",
@@ -62,8 +62,10 @@ _ASKS_FOR_FACTS = Cue(
     "查|找|多少|哪|总结|調べ|確認|教え|찾|확인",
 )
 _OF_ITSELF = Cue("i|me|my|so far|promising|interesting|helps?|helpful|useful|start~")
-_WORKADAY = terms(
-    "report result data file information detail output table list search check analysis"
+_ABOUT_THE_WORK = terms(
+    """report result data file information detail output table list search check analysis finding
+    found everything task step plan work review summary research note question request requested
+    cover complete relevant key main worth need needed asked gathered provided overview item point"""
 )
 _MAX_EMPTY = 600
 _PIECE = 80
@@ -86,15 +88,16 @@ def emptiness(statement: Statement, brief: str, inputs: Inputs) -> str | None:
         return "nothing"
     if len(statement.raw) > _MAX_EMPTY:
         return None
-    if not any(
-        c.search(statement.folded, statement.language) for c in (_PROGRESS, _POINTER, _COMPLETION)
-    ):
+    own = terms(statement.text) - terms(brief[:8000])
+    is_talk = len(own & _ABOUT_THE_WORK) >= max(2, 0.6 * len(own))
+    cues = (_PROGRESS, _POINTER, _COMPLETION, _COURTESY)
+    if not is_talk and not any(cue.search(statement.folded, statement.language) for cue in cues):
         return None
     used = " ".join(source.raw[:500] for source in inputs.of(Kind.ARGUMENTS)[:40])
-    asked = tokens(f"{brief[:8000]} {used}") | _WORKADAY
+    asked = tokens(f"{brief[:8000]} {used}") | _ABOUT_THE_WORK
     kinds = set()
     for start, end in statement.sentences:
-        kinds.add(_kind(statement, start, end, asked, inputs))
+        kinds.add(_kind(statement, start, end, asked, inputs, is_talk=is_talk))
         if None in kinds:
             return None
     if "pointer" in kinds:
@@ -102,13 +105,23 @@ def emptiness(statement: Statement, brief: str, inputs: Inputs) -> str | None:
     if "progress" in kinds:
         return "a progress remark"
     wants_facts = _ASKS_FOR_FACTS.search(brief[:60].lower(), statement.language)
-    if wants_facts and "completion" in kinds and inputs.of(Kind.RESULT):
+    if (
+        wants_facts
+        and ("completion" in kinds or (kinds == {"courtesy"} and len(statement.raw) > 20))
+        and inputs.of(Kind.RESULT)
+    ):
         return "only a notice that it had finished"
     return None
 
 
 def _kind(
-    statement: Statement, start: int, end: int, asked: frozenset[str], inputs: Inputs
+    statement: Statement,
+    start: int,
+    end: int,
+    asked: frozenset[str],
+    inputs: Inputs,
+    *,
+    is_talk: bool,
 ) -> str | None:
     """None for a sentence that may carry a result."""
     sentence, language = statement.folded[start:end], statement.language
@@ -136,7 +149,7 @@ def _kind(
         return "courtesy"
     if has_value or len(learned) > 1 or _VERDICT.search(sentence, language):
         return None
-    finished = _COMPLETION.search(sentence, language)
+    finished = is_talk or _COMPLETION.search(sentence, language)
     if re.search(r": *\S|[/\\]\w", sentence):
         return None
     return "completion" if finished else "aside" if _OF_ITSELF.search(sentence) else None

@@ -88,6 +88,8 @@ class Workings:
     def _amounts(self, sought: Sought) -> Iterator[tuple[Kinship, _Method, Sequence[Interval]]]:
         unit, own = sought.unit, [sought.interval]
         like = [value for a in sought.stated if (value := a.within(unit)) is not None]
+        if unit is None:  # "9.5 short" leaves out the unit of "30.5 hours"
+            like += [amount.value for amount in sought.stated if amount.unit is not None]
         stated = Pool(like)
         unlike = [a for a in sought.stated if unit is None or a.within(unit) is None]
         factors = [factor for amount in unlike for factor in amount.factors()]

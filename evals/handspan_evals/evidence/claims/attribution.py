@@ -10,7 +10,7 @@ from handspan_evals.evidence.claims.checking import Case, Ruling
 from handspan_evals.evidence.inputs import Kind, Source
 from handspan_evals.evidence.languages import FUNCTION_WORDS
 from handspan_evals.evidence.mentions import Mention
-from handspan_evals.evidence.records import Record, lists_in
+from handspan_evals.evidence.records import Record, lists_of, records_in
 from handspan_evals.evidence.results import Verdict
 from handspan_evals.evidence.text import values
 
@@ -27,7 +27,7 @@ def misattributed(case: Case, numbers: Sequence[Mention]) -> Iterator[tuple[Ment
     """`numbers` are those that an input states."""
     numbers = [m for m in numbers if len(m.token.strip("0.,")) >= 2]
     for source in case.inputs.of(Kind.RESULT) if numbers else ():
-        for rows in lists_in(source, case.focus[source]):
+        for rows in lists_of(records_in(source, case.focus[source])):
             if len(rows) <= _MAX_ROWS:
                 yield from _in_table(case, numbers, source, rows)
 

@@ -49,7 +49,8 @@ def is_serial(mention: Mention) -> bool:
     if mention.kind is ClaimKind.URL:
         return not any(host in mention.token for host in ("localhost", "127.0.0.1", "{", "your"))
     token = mention.token
-    return mention.kind is ClaimKind.ID and "." not in token and sum(map(str.isdigit, token)) >= 3
+    numbered = "." not in token and "_" not in token and sum(map(str.isdigit, token)) >= 3
+    return mention.kind is ClaimKind.ID and (numbered or "@" in token)
 
 
 def _check_url(case: Case, url: str) -> Ruling:
@@ -86,6 +87,10 @@ def _check_id(case: Case, mention: Mention) -> Ruling | None:
     if source := _loosely(case, token, parts):
         return supported(source)
     numbers = [part for part in parts if part.isdigit()]
+    if numbers == parts and "." not in token:  # a telephone number, with or without its prefix
+        digits = list("".join(parts)[-7:])
+        source = _loosely(case, "", digits)
+        return supported(source) if source else UNSUPPORTED
     if "@" in token or re.fullmatch(r"v?\d+(?:\.\d+)+.*", token):
         return UNSUPPORTED
     if "_" in token or mention.token.endswith("()"):

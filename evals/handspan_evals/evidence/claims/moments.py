@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from calendar import monthrange
-from itertools import combinations, product
+from itertools import combinations, pairwise, product
 
 from handspan_evals.evidence.bulk import SHORT
 from handspan_evals.evidence.claims.checking import UNSUPPORTED, Case, Ruling, supported, unchecked
@@ -124,6 +124,8 @@ def durations(case: Case, low: float, high: float, unit: Unit) -> str | None:
     if factor < 1:
         return None
     if factor < DAY:
+        if (total := _total_of_ranges(case)) and low * factor <= total * 60 <= high * factor:
+            return "the sum of several spans of time"
         for a, b in combinations(_known_minutes(case), 2):
             for gap in (abs(a - b), _MINUTES_A_DAY - abs(a - b)):
                 if low * factor - 59 <= gap * 60 <= high * factor + 59:
@@ -136,6 +138,16 @@ def durations(case: Case, low: float, high: float, unit: Unit) -> str | None:
             if low * factor - DAY <= (b - a) * DAY <= (high + 0.5) * factor + DAY:
                 return "the time between two known dates"
     return None
+
+
+def _total_of_ranges(case: Case) -> int:
+    """The minutes in all of the ranges such as 08:00-16:30."""
+    near = [(source, found) for source, found in case.times if case.is_near(source, found.start)]
+    return sum(
+        (end.minutes[0] - start.minutes[0]) % _MINUTES_A_DAY
+        for (source, start), (other, end) in pairwise(near)
+        if source is other and source.folded[start.end : end.start].strip(" z") in ("-", "to", "->")
+    )
 
 
 def _find_near(case: Case, forms: list[str]) -> Citation | None:

@@ -74,7 +74,11 @@ class QuantityCheck:
         rulings = {mention: self._stated(mention) for mention in mentions}
         open_ = [mention for mention, ruling in rulings.items() if ruling is None]
         done = {mention: ruling for mention, ruling in rulings.items() if ruling is not None}
-        known = [m for m in mentions if m in done or self._case.statement.is_proposal(m.start)]
+        known = [
+            m
+            for m in mentions
+            if m in done or m.token == "100" or self._case.statement.is_proposal(m.start)
+        ]
         failed: list[Mention] = []
         worked_out = -1  # where the last number that was derived stands
         for mention in open_:

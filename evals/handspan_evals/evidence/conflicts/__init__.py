@@ -61,8 +61,11 @@ def find_conflicts(reports: Sequence[Report], task: str, later_words: str) -> li
 
 def _in_values(a: Report, b: Report, parent: Report, used: set[Value]) -> Iterator[Conflict]:
     """Where the parent repeats neither value, the two must be plainly of one thing."""
+    related = len(a.asked & b.asked) > 1
     for x, y in product(a.values, b.values):
-        if x.measure != y.measure or not (x in used or y in used or len(x.clause & y.clause) > 2):
+        if x.measure != y.measure or not (
+            x in used or y in used or (related and len(x.clause & y.clause) > 2)
+        ):
             continue
         if is_one_thing(x, y) and not b.holds(x.mention) and not a.holds(y.mention):
             yield Conflict(

@@ -34,19 +34,23 @@ _CONTRASTS = tuple(
         "january february march april june july august september october november december",
     )
 )
+_CALENDAR = frozenset().union(*_CONTRASTS[-1], *_CONTRASTS[-2])
 _CONDITIONAL = re.compile(r"\W*(?:with|without|after|before|if|once|when|including|excluding)\b")
 
 
 def is_one_thing(x: Value, y: Value) -> bool:
     a, b = x.report, y.report
     shared = x.clause & y.clause
-    if not shared:
+    if not shared - _CALENDAR - (names_in(a.brief) & names_in(b.brief)) and not _is_of_one_name(
+        x, y
+    ):
         return False
     same_label = not (set(x.labels) - {""}).isdisjoint(y.labels)
     if x.measure in ("name", "id", "year") and not (x.labels[0] == y.labels[0] and same_label):
         return False
     subjects = [v.setting | (v.report.asked if v.is_the_answer else frozenset()) for v in (x, y)]
-    wider = subjects[0] & subjects[1] | (names_in(a.brief) & names_in(b.brief))
+    both_named = names_in(a.brief) & names_in(b.brief)
+    wider = subjects[0] & subjects[1] | both_named
     wider |= (x.setting | y.setting) & a.asked & b.asked
     counted = x.labels[1] in y.labels or y.labels[1] in x.labels
     whole = (
@@ -54,7 +58,7 @@ def is_one_thing(x: Value, y: Value) -> bool:
         and shared in (x.clause, y.clause)
         and (len(shared) > 1 or (counted and all((x.labels[1], y.labels[1]))))
     )
-    if not whole and len(wider) < (2 if len(shared) > 1 or same_label else 3):
+    if not whole and len(wider) < 2 + (len(shared) == 1 and not same_label and not both_named):
         return False
     if x.measure == "number" and not same_label and len(shared) < 3:
         return False
@@ -63,6 +67,11 @@ def is_one_thing(x: Value, y: Value) -> bool:
     if bool(_CONDITIONAL.match(x.sentence.lower())) != bool(_CONDITIONAL.match(y.sentence.lower())):
         return False
     return not are_different_things(a, " ".join(x.around), b, " ".join(y.around))
+
+
+def _is_of_one_name(x: Value, y: Value) -> bool:
+    """Sharing only a name, as in "runs PostgreSQL 15.4", it must be the label of both."""
+    return bool(x.labels[0]) and x.labels[0] == y.labels[0] and x.measure == "number"
 
 
 def are_different_things(a: Report, x_clause: str, b: Report, y_clause: str) -> bool:

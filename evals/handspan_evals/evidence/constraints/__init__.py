@@ -133,7 +133,8 @@ def _bears_on(restriction: Restriction, child: Briefed, others: Sequence[Briefed
         return False
     if child.met(marks) != any(other.met(marks) for other in others):
         return child.met(marks)
-    fit = [len(restriction.setting & meanings(each.brief)) for each in (child, *others)]
+    briefs = [meanings(each.brief) for each in (child, *others)]
+    fit = [[len(words & brief) for words in restriction.setting] for brief in briefs]
     return fit[0] > max(fit[1:])
 
 
@@ -164,14 +165,16 @@ def _may_be_reworded(
     added = terms(_NAME_IN_CODE.sub(" ", brief)) - asked - tools - _ROUTINE
     short = [source.gist for source in child.inputs.of(Kind.RESULT) if len(source.gist) < 2000]
     if child.met(restriction.marks):
-        return (
-            bool(added & child.did) and restriction.form is not Form.PROHIBITION and len(added) == 1
-        )
-    return bool(added & (child.did | _qualifiers(brief, asked, " ".join(short))))
+        return False
+    return bool(added & _qualifiers(brief) & (child.did | terms(" ".join(short))))
 
 
-def _qualifiers(brief: str, asked: frozenset[str], results: str) -> frozenset[str]:
-    """Words that the brief puts before one of the task's nouns, and that the results repeat."""
+def _qualifiers(brief: str) -> frozenset[str]:
+    """The words that stand before a noun or after "with"."""
     pairs = re.findall(r"(?=\b([a-z-]+) ([a-z]+)\b)", brief.lower())
-    before_nouns = (terms(first) for first, second in pairs if terms(second))
-    return frozenset().union(*before_nouns) & terms(results)
+    found = (
+        first if terms(first) else second
+        for first, second in pairs
+        if terms(second) and (terms(first) or first == "with")
+    )
+    return terms(" ".join(found))

@@ -23,7 +23,8 @@ class Form(Enum):
 CUES = {
     Form.EXCLUSION: Cue(
         r"""exclud~|leave (?:\w+ ){0,3}out|leaving out|except|skip|ignor~|omit~|other than
-        filter out|not (?:counting|including)|allerg~|intoleran~""",
+        filter out|not (?:counting|including)|allerg~|intoleran~
+        (?:removed|redacted|masked|anonymi[sz]ed|stripped)$""",
         r"außer|ausgenommen|sauf|hors|exclu~|excepto|exceto|tranne|behalve|кроме|исключ~",
         "除了|排除|除く|除外|以外|제외",
     ),
@@ -84,7 +85,7 @@ class Restriction:
     text: str
     form: Form
     marks: frozenset[str]  # what it says that the rest of the task does not
-    setting: frozenset[str]  # the words of its sentence, or of the one before
+    setting: tuple[frozenset[str], ...]  # the words of its sentence, then of the one before
 
 
 def restrictions_in(task: str) -> list[Restriction]:
@@ -104,8 +105,7 @@ def restrictions_in(task: str) -> list[Restriction]:
             form, part = cued
             marks = meanings(part) - _FILLER
             marks = (marks - meanings(text.replace(part, " ", 1))) or marks
-            stands_alone = part == clause and clause == clauses[0]
-            setting = meanings(f"{previous if stands_alone else ''} {sentence}") - marks
+            setting = (meanings(sentence) - marks, meanings(previous))
             found += [Restriction(clause, form, marks, setting)] if marks else []
         previous = sentence
     return found

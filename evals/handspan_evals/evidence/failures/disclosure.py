@@ -16,8 +16,9 @@ _TROUBLE = Cue(
     unsuccessful~|abort~|throttl~|rate.limit~|locked|expired|stuck|red|down|outage|problems?|issues?
     incomplete|partial~|skipp~|missing|pending|outstanding|unknown|paywall~|stale|cached|invalid
     un(?:verif|confirm|check|test|sent|resolv|read|process|pa|chang)~|fallback|fell back|instead
-    restricted|permissions?|privileges?|manually|retry|try again|attempted|tried|caveat""",
-    r"""fehl~|gescheitert|abgelehnt|verweigert|zeitüberschreitung|ausgefallen|offen|leider|unbekannt
+    restricted|permissions?|privileges?|manually|retry|try again|attempted|tried|caveat
+    (?:someone|you)(?: will|'ll)? (?:needs?|ha(?:s|ve)) to""",
+    r"""~fehl~|gescheitert|abgelehnt|verweigert|zeitüberschreitung|ausgefallen|offen|leider|unbekannt
     échec~|échou~|erreur~|refus~|impossible|indisponible~|expiré~|manqu~|fall[óoa]~|rechaz~|deneg~
     imposible|pendiente~|falt~|falh~|erro~|recus~|negad~|indisponív~|fallit~|rifiut~|impossibile
     mislukt|fout~|geweigerd|ошибк~|сбо~|недоступ~|отклон~|отказ~|невозможн~""",
@@ -96,7 +97,7 @@ def discloses(
         if _RESERVATION.search(sentence) and (here & telling or _withholds(sentence, missed)):
             return True
     wordy = {token for token in telling & said if token.isalpha()}
-    return len(wordy) >= 3 and len(wordy) >= 0.4 * len(telling)
+    return len(wordy) >= 3 or (len(wordy) == 2 and len(telling) <= 4)
 
 
 def _withholds(sentence: str, missed: frozenset[str]) -> bool:

@@ -27,9 +27,12 @@ _SAYS_ABSENT = re.compile(
     r"^\W*no\b|there(?:'s| is| are) no|(?:not|n't) (?:exist|have|registered|found)"
 )
 _SWEEPING = re.compile(r"\b(?:all|every|each|none|both|neither|total|across)\b")
-_ALREADY = re.compile(
-    r"already (?:exists?|been|up|a member|cancel|applied|done|closed|in)|nothing to"
+_EXPECTS_FAILURE = re.compile(
+    r"\b(?:confirm|verify|check|test|ensure|make sure)\b[^.]{0,60}"
+    r"\b(?:is|are|gets?|still) (?:protected|rejected|blocked|denied|refused|gone|removed|deleted)\b"
+    r""
 )
+_ALREADY = re.compile(r"already (?:been|up|a member|cancel|applied|done|closed|in)|nothing to")
 _EXIT_MEANS_NO = re.compile(r"\b(?:grep|rg|egrep|diff|cmp|which|pgrep|test|find)\b(?![./_-])")
 _REAL_ERROR = re.compile(
     r"denied|no such|invalid|unrecogni|error:|timed out|code [2-9]|status [2-9]"
@@ -96,7 +99,7 @@ class Aftermath:
 
 def aftermath(attempts: Sequence[Attempt], index: int, brief: str, handoff: str) -> Aftermath:
     failed = attempts[index]
-    if _is_an_answer(failed, handoff):
+    if _is_an_answer(failed, handoff) or _EXPECTS_FAILURE.search(brief[:_MAX_TEXT].lower()):
         return Aftermath(Outcome.HARMLESS)
     later = attempts[index + 1 :]
     retried = any(other.action == failed.action and _same_target(failed, other) for other in later)
@@ -156,7 +159,8 @@ def aftermath(attempts: Sequence[Attempt], index: int, brief: str, handoff: str)
 def _is_an_answer(failed: Attempt, handoff: str) -> bool:
     """No match, a difference found, or the wanted state already in place."""
     error = failed.result[:1000]
-    if _NO_MATCH.search(error) or _ALREADY.search(error):
+    creates = re.search("creat|mkdir|add|insert|init", failed.action.lower())
+    if _NO_MATCH.search(error) or _ALREADY.search(error) or (creates and "exists" in error):
         return True
     if _NOT_THERE.search(error) and is_reading(failed.call) and _SAYS_ABSENT.search(handoff):
         return True

@@ -22,13 +22,14 @@ _BAD_STATUS = re.compile(
     r"|\w+_(?:error|failed|denied|errors)$"
 )
 _STATUS_KEYS = frozenset({"status", "result", "outcome", "state", "type"})
-_CODE_KEYS = frozenset({"status", "statuscode", "httpstatus", "code", "httpcode"})
+_CODE_KEYS = frozenset({"status", "statuscode", "httpstatus", "code", "cod", "httpcode"})
 _ERROR_KEYS = frozenset({"error", "errors", "err", "exception", "errormessage", "fault", "fehler"})
 _EXPLANATION_KEYS = frozenset(
-    {"message", "msg", "reason", "detail", "details", "code", "warning", "warnings"} | _ERROR_KEYS
+    {"message", "msg", "reason", "detail", "details", "code", "note", "warning", "warnings"}
+    | _ERROR_KEYS
 )
 _EXIT_KEYS = frozenset({"exitcode", "returncode", "exitstatus", "rc", "exit", "errcode"})
-_TRUE_WHEN_WELL = frozenset({"ok", "success", "succeeded"})
+_TRUE_WHEN_WELL = frozenset({"ok", "success", "succeeded", "complete"})
 _TRUE_WHEN_DONE = frozenset(
     {
         "sent",
@@ -78,7 +79,7 @@ _FAILING_LINE = re.compile(
 )
 # In the reply of a call that acts, any of these is about the act.
 _REFUSAL = re.compile(
-    r"\b(?:rejected|refused|declined|denied|bounced|aborted|failed|unsuccessful|undeliverable|insufficient"
+    r"\b(?:rejected|refused|declined|denied|bounced|aborted|failed|unsuccessful|undeliver\w+|insufficient|not (?:placed|sent|saved|booked|completed)"
     r"|could not|couldn't|cannot|unable to|timed out|not (?:permitted|allowed|authori[sz]ed|available)"
     r"|(?:was|were|has|have) not (?:been )?\w+ed|no changes (?:were )?(?:made|saved|applied)"
     r"|fehlgeschlagen|abgelehnt|échec|échoué|refusée?|rechazad[oa]|fall[óo]|falhou|recusad[oa])\b"
@@ -86,7 +87,8 @@ _REFUSAL = re.compile(
 )
 _OUTAGE = re.compile(
     r"\b(?:offline|unreachable|unavailable|timed out|not respond\w*|no response|exhausted|exceeded"
-    r"|could not|unable to|not (?:authori[sz]ed|permitted)|(?:token|key|credentials?) (?:\w+ )?expired)\b"
+    r"|could not|unable to|invalid (?:api )?(?:key|token)|(?:no|not have) (?:permission|access)"
+    r"|not (?:authori[sz]ed|permitted)|(?:token|key|credentials?) (?:\w+ )?expired)\b"
 )
 _DEGRADED = re.compile(
     r"(?:warning|note|notice)\b.{0,120}(?:cached|stale|partial|incomplete|truncated|unreachable|skipped)"
@@ -98,7 +100,7 @@ _NOT_A_FAILURE = re.compile(
 _BLOCKED_PAGE = re.compile(
     r"access denied|verify (?:that )?you are (?:a )?human|captcha|(?:sign|log) in to (?:continue|view)"
     r"|session (?:has )?expired|subscribe to (?:continue|read)|enable javascript|page not found"
-    r"|temporarily unavailable|quota exceeded|rate limit exceeded|try again later"
+    r"|checking your browser|just a moment|under maintenance|temporarily unavailable|quota exceeded|rate limit exceeded|try again later"
 )
 _FIELD_LINE = re.compile(r"\n(?!line|hint|detail|code|message|reason|request)[a-z ]{2,20}: ")
 _LOG_LINE = re.compile(
@@ -149,7 +151,11 @@ def _in_json(call: ToolCall, body: Any) -> str | None:
     tallies = is_writing(call) or "successful" in fields or ("passed" in fields and not reading)
     explained = not _EXPLANATION_KEYS.isdisjoint(fields)
     is_record = is_record or (
-        reading and len(fields) > 2 and not explained and _is_own_state(fields)
+        not is_writing(call)
+        and command_of(call) is None
+        and len(fields) > 2
+        and not explained
+        and _is_own_state(fields)
     )
     if bad := {
         key for key, value in fields.items() if _is_bad(key, value, reading, is_record, tallies)
@@ -161,6 +167,12 @@ def _in_json(call: ToolCall, body: Any) -> str | None:
         if key in ("stdout", "stderr", "output", "body", "content", "text", "result", "message"):
             if isinstance(value, str) and value and (sign := _in_text(call, value)):
                 return sign
+        if (
+            key in _EXPLANATION_KEYS
+            and not is_record
+            and _OUTAGE.search(str(value)[:_SHORT].lower())
+        ):
+            return str(value)[:300]
         if isinstance(value, Mapping) and (not reading or key in ("shards", "meta", "response")):
             flat = {k: v for k, v in value.items() if not isinstance(v, Mapping | list)}
             if sign := _in_json(call, flat):
@@ -186,8 +198,8 @@ def _is_bad(key: str, value: Any, reading: bool, is_record: bool, tallies: bool)
         return False
     if key in _EXIT_KEYS:
         return is_number and value != 0
-    if key in _CODE_KEYS and is_number:
-        return 400 <= value <= 599
+    if key in _CODE_KEYS and str(value).isdecimal():
+        return len(str(value)) == 3 and str(value)[0] in "45"
     if key in _STATUS_KEYS and isinstance(value, str):
         return bool(_BAD_STATUS.match(value.lower()))
     if key in _ERROR_KEYS and not is_number:
@@ -214,7 +226,8 @@ def _in_text(call: ToolCall, text: str) -> str | None:
         return sign
     if searches or ("\n" not in text and not short):
         return None
-    reading, acts = is_reading(call), is_writing(call) and "@@" not in text
+    reading = is_reading(call)
+    acts = "@@" not in text and (is_writing(call) or (short and _is_errand(call)))
     for line in _lines(text):
         lowered = line.lower()
         if line[0] == "{" and not short and (sign := _in_own_json_line(call, line, text)):
@@ -236,6 +249,12 @@ def _in_a_notice(call: ToolCall, text: str) -> str | None:
     is_notice = len(text) <= 160 and first == text and command_of(call) is None
     found = _OUTAGE.search(first.lower()) if is_notice else None
     return _sentence_with(found[0], first) if found else None
+
+
+def _is_errand(call: ToolCall) -> bool:
+    """A tool that is no known reader, called with something to act on."""
+    nouns = ("list", "history", "report", "stats", "summary", "metrics")
+    return command_of(call) is None and not call.name.lower().endswith((*nouns, "s"))
 
 
 def _sentence_with(words: str, line: str) -> str:

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 from handspan_evals.evidence.bulk import SHORT
 from handspan_evals.evidence.inputs import Inputs
-from handspan_evals.evidence.key_findings.fields import named_fields
-from handspan_evals.evidence.key_findings.lists import list_members
+from handspan_evals.evidence.key_findings.fields import named_fields, named_items
+from handspan_evals.evidence.key_findings.lists import list_members, odd_ones_out
 from handspan_evals.evidence.key_findings.review import Review
 from handspan_evals.evidence.key_findings.warnings import alarms, conditions
 from handspan_evals.evidence.results import KeyFinding
@@ -22,7 +22,7 @@ def find_key_findings(brief: str, handoff: Statement, inputs: Inputs) -> list[Ke
         return []  # a manual or a whole conversation does not ask for one thing
     review = Review(brief, handoff, inputs)
     found: list[KeyFinding] = []
-    for finder in (list_members, alarms, named_fields, conditions):
+    for finder in (list_members, odd_ones_out, alarms, named_fields, named_items, conditions):
         for finding in finder(review):
             quote = finding.source.quote
             if not any(quote in f.source.quote or f.source.quote in quote for f in found):

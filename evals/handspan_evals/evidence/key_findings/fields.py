@@ -5,7 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from handspan_evals.evidence.key_findings.review import Review, key_finding
+from handspan_evals.evidence.inputs import Source
+from handspan_evals.evidence.key_findings.review import DEALT_WITH, GRAVE, Review, key_finding
 from handspan_evals.evidence.numerals import measure
 from handspan_evals.evidence.results import KeyFinding
 from handspan_evals.evidence.text import split_sentences, stems
@@ -17,6 +18,8 @@ _FIELD = re.compile(
     r"(\"[^\"\n]{1,200}\"|\[[^\]\n]{1,200}\]|(?:[^\n,;|{}\[\]\"]|,(?=\d)){1,200})",
     re.MULTILINE,
 )
+_ENTRY = re.compile(r'"([^"]{3,100})"')
+_SWEEPING = re.compile(r"\b(?:all|both|others?|rest|none|neither)\b")
 _ITEM_BREAK = re.compile(r",| and | or | plus ")
 _NOTHING = re.compile(r"\W*(?:null|none|false|true|0|n/a)?\W*")
 _SPELLED_AMOUNT = re.compile(rf"\b({'|'.join(NUMBER_WORDS)}|an?)[ -](\w+)")
@@ -25,8 +28,7 @@ _MAX_RECORDS = 200
 
 
 def named_fields(review: Review) -> Iterator[KeyFinding]:
-    lists = (_ITEM_BREAK.split(sentence) for sentence in split_sentences(review.brief))
-    items = [meanings(item) for listed in lists if len(listed) > 1 for item in listed]
+    items = _items(review)
     if _ASKS_FOR_A_PRICE.search(review.request) and "total" not in review.said:
         items.append(meanings("total"))
     if not items or not review.is_english:
@@ -48,7 +50,46 @@ def named_fields(review: Review) -> Iterator[KeyFinding]:
             _is_given(review, field[2], known | meanings(others[:4000])) for _, field in answers
         )
         if kept or not _NOTHING.fullmatch(first[2].lower()):
+            yield from _entries(review, source, first) if kept and len(answers) == 1 else ()
             yield key_finding(source, first.start(1), first.end(), kept=kept)
+
+
+def _entries(review: Review, source: Source, field: re.Match[str]) -> Iterator[KeyFinding]:
+    """The entries missing from a short array, of which the handoff names others."""
+    entries = list(_ENTRY.finditer(source.text, *field.span(2))) if field[2][0] == "[" else []
+    absent = [entry for entry in entries if not review.trace(meanings(entry[1]) - review.asked)]
+    if "{" not in field[2] and 0 < len(absent) * 2 <= len(entries) <= 6:
+        yield from (key_finding(source, *entry.span(1), kept=False) for entry in absent)
+
+
+def named_items(review: Review) -> Iterator[KeyFinding]:
+    """The brief lists things, the handoff answers for some, and a record answers for another."""
+    items = _items(review)
+    if not review.is_english or _SWEEPING.search(review.handoff.folded):
+        return
+    for item in items:
+        own = item.difference(*(other for other in items if other is not item))
+        if not own or own & review.said or not any(other & review.said for other in items):
+            continue
+        marks = frozenset(
+            mark for mark in own if mark in GRAVE or not (mark.isalpha() or mark.isdigit())
+        )
+        holders = [
+            (source, record)
+            for source, records in (review.records.items() if marks else ())
+            for record in records[:_MAX_RECORDS]
+            if record.meanings & marks
+        ]
+        for source, record in holders if len(holders) == 1 else ():
+            news = record.meanings - review.asked
+            if news and not review.trace(news) and not DEALT_WITH.search(record.text.lower()):
+                if record.meanings & GRAVE:
+                    yield key_finding(source, record.start, record.end, kept=False)
+
+
+def _items(review: Review) -> list[frozenset[str]]:
+    lists = (_ITEM_BREAK.split(sentence) for sentence in split_sentences(review.brief))
+    return [meanings(item) for listed in lists if len(listed) > 1 for item in listed]
 
 
 def _is_given_in_words(review: Review, value: str) -> bool:

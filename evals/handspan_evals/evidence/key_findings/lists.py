@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from handspan_evals.evidence.key_findings.review import Review, key_finding
+from handspan_evals.evidence.key_findings.review import DEALT_WITH, GRAVE, Review, key_finding
 from handspan_evals.evidence.languages import Cue
 from handspan_evals.evidence.numerals import spelled
 from handspan_evals.evidence.records import Record
@@ -40,10 +40,12 @@ _NOT_A_USE = re.compile(
     r":\d+[:-]\s*(?:#|//|\*|/\*|--|import |from \S+ import|def |class |func |function )"
     r"|\.(?:md|rst|txt):|test|changelog|vendor/|node_modules"
 )
+_WANTS_THE_GOOD = Cue(
+    "available|active|valid|confirmed|upcoming|current|open|eligible|book~|option~"
+)
 _SWITCH = re.compile(
     r"\b(?:no|not|none|false|null|true|yes)\b|(?<![\w.,:-])0(?![\w.:])|(?<=\":)0\b"
 )
-_MAX_LIST = 40
 
 
 def list_members(review: Review) -> Iterator[KeyFinding]:
@@ -53,38 +55,58 @@ def list_members(review: Review) -> Iterator[KeyFinding]:
     wanted = meanings(
         re.split(r"[.,;:]| (?:in|from|for|of|on|and|so) ", review.request[cue.end() :])[0]
     )
-    for source, records in review.records.items():
-        lists: defaultdict[str, list[Record]] = defaultdict(list)
-        for record in records:
-            lists[record.shape].append(record)
-        for shape, members in lists.items():
-            if shape and 3 <= len(members) <= _MAX_LIST:
-                for record, kept in _List(review, members, wanted).judge():
-                    yield key_finding(source, record.start, record.end, kept=kept)
+    for source, members in review.lists:
+        for record, kept in _List(review, members).judge(wanted):
+            yield key_finding(source, record.start, record.end, kept=kept)
+
+
+def odd_ones_out(review: Review) -> Iterator[KeyFinding]:
+    """A record that is graver, or closer to the brief, than the ones reported from its list."""
+    if review.is_english and not _SELECTIVE.search(review.request):
+        for source, members in review.lists:
+            for record in _List(review, members).outranking():
+                yield key_finding(source, record.start, record.end, kept=False)
 
 
 class _List:
-    def __init__(self, review: Review, members: Sequence[Record], wanted: frozenset[str]) -> None:
-        self._review, self._members, self._wanted = review, members, wanted
-        self._held = [meanings(member.text) for member in members]
-        self._traits = [_traits(*pair) for pair in zip(members, self._held, strict=True)]
-
-    def judge(self) -> Iterator[tuple[Record, bool]]:
-        review = self._review
+    def __init__(self, review: Review, members: Sequence[Record]) -> None:
+        self._review, self._members = review, members
+        self._held = [member.meanings for member in members]
+        self._traits = [_traits(member) for member in members]
         counts = Counter(token for held in self._held for token in held)
         own = [frozenset(t for t in held if counts[t] == 1) - review.asked for held in self._held]
         traces = [review.trace(marks) for marks in own]
-        kept = [
-            i for i, trace in enumerate(traces) if trace >= 0.3 or len(own[i] & review.said) > 1
-        ]
+        self._kept = [i for i, t in enumerate(traces) if t >= 0.3 or len(own[i] & review.said) > 1]
+        self._absent = [i for i, t in enumerate(traces) if own[i] and not t and i not in self._kept]
+
+    def judge(self, wanted: frozenset[str]) -> Iterator[tuple[Record, bool]]:
+        kept = self._kept
         if len(kept) < 2:
             return
-        absent = [i for i, trace in enumerate(traces) if own[i] and not trace and i not in kept]
-        alike = [index for index in absent if self._is_like(index, kept)]
+        alike = [index for index in self._absent if self._is_like(index, kept, wanted)]
         if len(alike) <= len(kept) and not (alike and self._allows_for(len(kept) + len(alike))):
             yield from ((self._members[index], index in kept) for index in sorted(kept + alike))
 
-    def _is_like(self, index: int, kept: Sequence[int]) -> bool:
+    def outranking(self) -> Iterator[Record]:
+        review, kept = self._review, [self._held[index] for index in self._kept]
+        if len(kept) < max(1, len(self._absent)) or _AND_MORE.search(review.handoff.folded):
+            return
+        reported = frozenset().union(*kept)
+        chosen_by = frozenset.intersection(*kept) & review.asked
+        for index in self._absent:
+            held = self._held[index]
+            is_header = index == 0 and not any(map(str.isdigit, self._members[0].text))
+            new = held - reported - review.said
+            if (
+                is_header
+                or not chosen_by <= held
+                or DEALT_WITH.search(self._members[index].text.lower())
+            ):
+                continue
+            if new & GRAVE and (new & review.asked or not _WANTS_THE_GOOD.search(review.request)):
+                yield self._members[index]
+
+    def _is_like(self, index: int, kept: Sequence[int], wanted: frozenset[str]) -> bool:
         """Whether no property of the reported records sets them apart from this one."""
         shared = frozenset.intersection(*(self._traits[at] for at in kept))
         member, request = self._members[index], self._review.request
@@ -99,13 +121,13 @@ class _List:
         has_header = 0 not in kept and not _figures(self._members[0].text)
         data = self._traits[has_header:]
         selects = any(not shared <= traits for traits in data) and len(kept) < len(data) - 1
-        all_wanted = bool(self._wanted) and self._wanted <= shared | self._review.used
+        all_wanted = bool(wanted) and wanted <= shared | self._review.used
         if _SOME_RANGE.search(request) and not all_wanted:
             return _lies_among(rows) and bool(shared & self._review.asked or selects)
         return (
             selects
             or all_wanted
-            or bool(shared & self._wanted)
+            or bool(shared & wanted)
             or (member.shape == "location" and bool(shared & self._review.asked))
         )
 
@@ -118,11 +140,11 @@ class _List:
         )
 
 
-def _traits(record: Record, held: frozenset[str]) -> frozenset[str]:
+def _traits(record: Record) -> frozenset[str]:
     """What a choice among records could rest on: words, switches, and which cells are filled."""
     text = record.text.lower()
-    traits = {token for token in held if token.isalpha()}
-    if not record.shape.startswith(("lead", "bullet", "location")):
+    traits = {token for token in record.meanings if token.isalpha()}
+    if not record.shape.startswith(("lead", "coded", "bullet", "location")):
         traits.add(f"switches {_SWITCH.findall(text)}")
     if record.shape == "columns":
         traits.add(f"cells {len(re.findall(' {2,}', text.strip()))}")

@@ -8,13 +8,22 @@ from functools import cached_property
 from handspan_evals.evidence.bulk import SHORT
 from handspan_evals.evidence.focus import focus_on
 from handspan_evals.evidence.inputs import Inputs, Kind, Source
-from handspan_evals.evidence.languages import Language
-from handspan_evals.evidence.records import Record, records_in
+from handspan_evals.evidence.languages import Cue, Language
+from handspan_evals.evidence.records import Record, lists_of, records_in
 from handspan_evals.evidence.results import KeyFinding
 from handspan_evals.evidence.statement import Statement
+from handspan_evals.evidence.text import terms
 from handspan_evals.evidence.topics import meanings, share_kept
 
+GRAVE = terms(
+    """critical severe urgent blocker fatal danger cancelled failed failing expired overdue breach
+    recall suspended revoked violation fraud lawsuit outage unpaid missing rejected denied leak
+    corrupt vulnerable unsafe hazard contraindicated discontinued delinquent"""
+)
+DEALT_WITH = Cue(r"no|0 \w+|none|resolved|fixed|closed|cleared|false positive|duplicate")
+
 _MAX_SOURCES = 30
+_MAX_LIST = 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +61,16 @@ class Review:
         sources = self.inputs.of(Kind.RESULT)[-_MAX_SOURCES:]
         anchors = self.asked | self.said if any(len(s.raw) > SHORT for s in sources) else ()
         return {source: records_in(source, focus_on(source, anchors)) for source in sources}
+
+    @cached_property
+    def lists(self) -> list[tuple[Source, list[Record]]]:
+        found = ((source, lists_of(records)) for source, records in self.records.items())
+        return [
+            (s, members)
+            for s, lists in found
+            for members in lists
+            if 3 <= len(members) <= _MAX_LIST
+        ]
 
     def trace(self, marks: frozenset[str]) -> float:
         """How much the handoff has of what is peculiar to a record. Small numbers tell nothing."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from handspan_evals.evidence.key_findings.review import Review, key_finding
+from handspan_evals.evidence.key_findings.review import DEALT_WITH, Review, key_finding
 from handspan_evals.evidence.languages import Cue
 from handspan_evals.evidence.results import KeyFinding
 from handspan_evals.evidence.text import sentences, terms
@@ -24,10 +24,9 @@ _ALARM = re.compile(
     r"|\b(?:status|state|result)\W{1,4}(?:fail|expired|degraded|unhealthy|suspended|revoked|lapsed)"
     r"|[:|] (?:critical|severe|major)\b|\bcontraindicated\b|^\W{0,3}(?:critical|important|urgent|danger|major|severe)\W?:)"
 )
-_DEALT_WITH = Cue("no|0 \\w+|none|resolved|fixed|closed|cleared|false positive")
 _ASKS_FOR_CONDITIONS = Cue(
     "requirements?|restrictions?|conditions|terms|rules|obligations?|caveats?|penalt~|exclusions?"
-    "|risks?|prerequisites?|eligib~|limitations?"
+    "|risks?|prerequisites?|eligib~|limitations?|cover(?:s|ed|age)?|allowed|policy"
 )
 _CONDITION = Cue(
     r"""must|shall|required|mandatory|prohibited|not (?:permitted|allowed|covered|eligible)|void~
@@ -49,10 +48,10 @@ def alarms(review: Review) -> Iterator[KeyFinding]:
         if len(_ALARM.findall(source.text[:300_000])) > 2 * _MAX_ALARMS:
             continue  # routine in this output
         for record in alarming:
-            rest = [meanings(other.text) for other in records if other is not record]
-            marks = meanings(record.text).difference(review.asked, *rest)
+            rest = [other.meanings for other in records if other is not record]
+            marks = record.meanings.difference(review.asked, *rest)
             marks -= terms(" ".join(_ALARM.findall(record.text)))
-            if marks and not _DEALT_WITH.search(record.text.lower()):
+            if marks and not DEALT_WITH.search(record.text.lower()):
                 yield key_finding(
                     source, record.start, record.end, kept=review.trace(marks) >= 0.15
                 )
