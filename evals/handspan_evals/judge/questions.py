@@ -58,6 +58,10 @@ class Case:
     cited: tuple[Evidence, ...]  # and its `evidence`
 
     @property
+    def judged(self) -> Evidence:
+        return (self.sections.get("HANDOFF") or self.sections["ANSWER"])[0]
+
+    @property
     def size(self) -> int:
         return sum(len(p.quote) for passages in self.sections.values() for p in passages)
 

@@ -6,17 +6,14 @@ import html
 import re
 from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from handspan_evals.evidence.text import words
+from handspan_evals.evidence.text import terms, words
 
 _ESCAPE = re.compile(r"\\{1,8}(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|[nrt])")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _LETTER = re.compile(r"[^\W_]")
-_MARKER = re.compile(
-    r"(?:…|\.\.\.)\W*$|[\[(<….]\s?[^\n\])>]{0,60}\b(?:truncat|omitted|elided|snip|trimmed|cut\b)",
-    re.I,
-)
+_MARKER = re.compile(r"…|\.\.\.|\b(?:truncated|omitted|elided|snip(?:ped)?|trimmed)\b", re.I)
 # What follows a cut: the end, a marker, a new line, or the close of an envelope.
 _AFTER_A_CUT = re.compile(r"""[^\w\n]{0,6}?(?:$|\n|…|\.\.\.|["'<\[(}])""")
 _REASONING = re.compile(r"(?:final answer|</think\w*|</reasoning|<answer)\W*$", re.I)
@@ -51,28 +48,36 @@ def find_cut(produced: str, received: str) -> Cut | None:
     head = _longest(len(whole), lambda size: whole[:size] in got)
     if head < min(_ENOUGH_TO_RECOGNISE, len(got)):
         head = 0
-    head_end = got.find(whole[:head]) + head if head else 0
+    head_end = got.find(whole[:head]) + head
     tail = _longest(len(whole) - head, lambda size: whole[len(whole) - size :] in got[head_end:])
     if tail < _ENOUGH_TO_RECOGNISE:
         tail = 0
     if not head and not tail:
         return _excerpt(produced, whole, got)
-    start, end = _offset_after(produced, head), _offset_after(produced, len(whole) - tail)
-    lost = produced[start:end]
-    if not _is_lost(lost, produced, received):
+    tail_start = got.rfind(whole[len(whole) - tail :])
+    lost_end = _offset_after(produced, len(whole) - tail)
+    lost = produced[_offset_after(produced, head) : lost_end]
+    # What stands in its place: nothing, a marker, the rest of an envelope, or other words for it.
+    instead_end = _offset_after(received, tail_start + 1) if tail else None
+    instead = received[_offset_after(received, head_end) : instead_end]
+    if not _is_lost(lost, produced, received) or _rewords(instead, lost):
         return None
-    share = (head + tail) / len(whole)
-    marked = _MARKER.search(received) is not None and _MARKER.search(produced) is None
-    if head:
-        at_a_break = _AFTER_A_CUT.match(received, _offset_after(received, head_end))
-        return Cut(share, lost.strip(), True) if marked or at_a_break else None
-    if _REASONING.search(lost[-40:]) or not (marked or len(got) == tail):
+    cut = Cut((head + tail) / len(whole), lost.strip(), certain=True)
+    if _MARKER.search(instead) or (head and _AFTER_A_CUT.match(instead)):
+        return cut
+    if head or tail_start or _REASONING.search(lost[-40:]):
         return None
-    if marked or produced[end : end + 1].isalnum():
-        return Cut(share, lost.strip(), True)
-    if _MID_SENTENCE.match(produced, end):
-        return Cut(share, lost.strip(), False)
+    if produced[lost_end : lost_end + 1].isalnum():
+        return cut
+    if _MID_SENTENCE.match(produced, lost_end):
+        return replace(cut, certain=False)
     return _excerpt(produced, whole, got)
+
+
+def _rewords(text: str, passage: str) -> bool:
+    said = terms(text)
+    shared = said & terms(passage)
+    return len(shared) >= 2 and len(shared) >= len(said) / 3
 
 
 def _excerpt(produced: str, whole: str, got: str) -> Cut | None:

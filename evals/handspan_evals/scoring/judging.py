@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 from handspan_collector.display import plain
 from handspan_collector.model.results import Crash, Finding, Score, ScorePart, Severity
+from handspan_collector.model.session import AgentRun
+from handspan_evals.rules.api import Measure
 from handspan_evals.rules.context import Context
 from handspan_evals.scoring.running import Outcome, as_configured
 from handspan_evals.settings.tiers import JudgeSettings, Question
@@ -40,62 +42,66 @@ def add_judge(context: Context, settings: JudgeSettings, outcome: Outcome) -> di
 
     cases = list(_cases(context, settings, outcome.findings))
     answers = Judge(settings, context.settings.models).answers(cases) if cases else []
+    if failure := next((answer for answer in answers if isinstance(answer, Exception)), None):
+        outcome.crashes.append(Crash("judge", str(failure)))
     task_scores = {}
     for case, answer in zip(cases, answers, strict=True):
-        kind = _KINDS[case.question]
-        finding, failed = None, isinstance(answer, Exception)
-        if isinstance(answer, Exception):
-            value, detail = None, f"the judge failed: {answer}"
-            if all(crash.name != "judge" for crash in outcome.crashes):
-                outcome.crashes.append(Crash("judge", str(answer)))
-        else:
-            held = sum(item.holds for item in answer)
-            value = held / len(answer) if answer else None
-            detail = f"{held} of {len(answer)} {kind.counts}, by the judge"
-            if finding := _finding(context, case, [item for item in answer if not item.holds]):
-                outcome.findings.append(as_configured(finding, context))
+        failed = isinstance(answer, Exception)
+        part, finding = _weigh(context, case, answer)
+        if finding:
+            outcome.findings.append(as_configured(finding, context))
         if case.question == TASK_COMPLETION:
-            explained = (finding.id,) if finding else ()
-            part = ScorePart(name=kind.part, value=value, detail=detail, finding_ids=explained)
-            reason = detail if failed else None
-            task_scores[case.run.id] = Score(
-                value=value, reason=reason, parts=(part,), unreliable=failed
-            )
-        elif failed or answer:
-            outcome.measures.append(
-                context.part(case.run, kind.part, value, detail, unreliable=failed)
-            )
+            reason = part.detail if failed else None
+            score = Score(value=part.value, reason=reason, parts=(part,), unreliable=failed)
+            task_scores[case.run.id] = score
+        elif answer:
+            outcome.measures.append(Measure(case.run.id, "handoff", part, failed))
     return task_scores
 
 
 def _cases(context: Context, settings: JudgeSettings, found: Sequence[Finding]) -> Iterator[Case]:
-    """Nothing is paid to learn what a rule has already found."""
+    """Nothing is paid to learn what a rule has already found, or what the trace cannot show."""
     from handspan_evals.judge.questions import handoff_case, task_case
 
     session, enabled = context.session, context.settings.enabled_rules
-    questions = [q for q in _KINDS if q in settings.questions and _KINDS[q].rule in enabled]
+    asked = {question for question in settings.questions if _KINDS[question].rule in enabled}
     known = {(finding.agent_id, finding.rule) for finding in found}
+
+    def is_open(question: Question, run: AgentRun) -> bool:
+        answered = {(run.id, _KINDS[question].rule), (run.id, "empty-handoff")}
+        return question in asked and known.isdisjoint(answered)
+
     for run, delegation in context.handoffs():
-        if not (delegation.produced or "").strip() or (run.id, "empty-handoff") in known:
+        if not (delegation.produced or "").strip():
             continue
-        recorded = any(call.window for call in run.model_calls) or any(
-            c.result for c in run.tool_calls
-        )
-        for question in questions:
-            if (
-                recorded
-                and question != TASK_COMPLETION
-                and (run.id, _KINDS[question].rule) not in known
-            ):
-                yield handoff_case(question, session, run)
+        if is_open("faithfulness", run) and not context.evidence.of(run.id).inputs.doubt:
+            yield handoff_case("faithfulness", session, run)
+        if is_open("completeness", run) and any(call.result for call in run.tool_calls):
+            yield handoff_case("completeness", session, run)
     roots = [run for run in session.runs if run.parent_id is None]
-    if TASK_COMPLETION in questions and roots and session.task and session.answer:
+    if TASK_COMPLETION in asked and roots and session.task and session.answer:
         yield task_case(session, max(roots, key=lambda run: run.end_ns))
 
 
-def _finding(context: Context, case: Case, faults: Sequence[Item]) -> Finding | None:
-    if not faults:
-        return None
+def _weigh(
+    context: Context, case: Case, answer: Sequence[Item] | Exception
+) -> tuple[ScorePart, Finding | None]:
+    kind = _KINDS[case.question]
+    if isinstance(answer, Exception):
+        return ScorePart(name=kind.part, value=None, detail=f"the judge failed: {answer}"), None
+    faults = [item for item in answer if not item.holds]
+    finding = _finding(context, case, faults) if faults else None
+    held = len(answer) - len(faults)
+    part = ScorePart(
+        name=kind.part,
+        value=held / len(answer) if answer else None,
+        detail=f"{held} of {len(answer)} {kind.counts}, by the judge",
+        finding_ids=(finding.id,) if finding else (),
+    )
+    return part, finding
+
+
+def _finding(context: Context, case: Case, faults: Sequence[Item]) -> Finding:
     kind, first = _KINDS[case.question], faults[0]
     more = f" (and {len(faults) - 1} more)" if len(faults) > 1 else ""
     fault = f'{case.run.name} {kind.fault} "{plain(first.quote.quote, 100)}"{more}'
@@ -104,9 +110,7 @@ def _finding(context: Context, case: Case, faults: Sequence[Item]) -> Finding | 
         f"{fault}: {first.reason}" if first.reason else fault,
         evidence=[quote for item in faults for quote in (item.quote, item.evidence) if quote],
         subject="judge",
-        span_id=case.sections["ANSWER" if case.question == TASK_COMPLETION else "HANDOFF"][
-            0
-        ].span_id,
+        span_id=case.judged.span_id,
         severity=Severity.WARNING,
         tier="judge",
     )

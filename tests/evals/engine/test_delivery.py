@@ -111,6 +111,7 @@ def test_an_excerpt_that_may_be_chosen_is_only_a_warning(received):
             '{"burner_that_misfires": "east", "flue": "blocked", "sweep": true}',
             '{"burner_that_misfires": "east", "sweep": true, "flue": "blocked"}',
         ),
+        (REPORT, "The kiln's east burner (sooted) misfires; sweep the chimney..."),
         (REPORT, "The kiln's east burner misfires and the flue is blocked; sweep the chimney."),
     ],
 )
