@@ -32,6 +32,7 @@ const painted = () => new Promise((done) => {
 });
 async function until(isDone, began) {
   do {
+    if (performance.now() - began > 120_000) throw new Error("the replay was never drawn");
     await frame();
     await painted();
   } while (!isDone());
@@ -48,7 +49,7 @@ addEventListener("keydown", (event) => {
 }, true);
 window.longestTask = 0;
 new PerformanceObserver((list) => {
-  for (const { duration } of list.getEntries()) window.longestTask = Math.max(window.longestTask, duration);
+  longestTask = Math.max(longestTask, ...list.getEntries().map((task) => task.duration));
 }).observe({ type: "longtask" });
 """
 

@@ -14,7 +14,7 @@ from tests.support.requirements import require
 from tests.support.server import serving
 from tests.support.traces import merge
 
-PATIENCE_MS = 15_000
+PATIENCE_MS = 60_000
 SAMPLES = ("refund-clean", "refund-failed", "runaway-search", "half-a-review", "lost-visa-warning")
 
 

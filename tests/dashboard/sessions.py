@@ -58,3 +58,9 @@ def markup(name="markup", version="1"):
 def huge():
     text = LONG_LINE * (5_000_000 // len(LONG_LINE)) + "The very end."
     return trace(Agent("reader", "Read the dump.", "Done.", [Tool("cat", {}, text)]), "huge")
+
+
+def large():
+    workers = [Agent("worker", f"Do job {n}.", steps=[Tool("work", {"n": n})]) for n in range(510)]
+    liar = Agent("liar", "Find the price.", "It costs 4,817 EUR.", [Tool("look", {}, "A shop.")])
+    return trace(Agent("lead", steps=[workers, liar]), "large")

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 
 from handspan_collector.model.session import AgentRun, RunStatus, Session, ToolCall
 
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+# Numbers, identifiers and paths, and capitalised words that do not open a sentence.
+_SPECIFIC = re.compile(r"\d+(?:[.,]\d+)*|\b\w+(?:[_/.]\w+)+|(?<=[a-z,] )[A-Z]\w+")
 _WORD = re.compile(r"\w+")
 # What differs between any two runs: timestamps, UUIDs and long hexadecimal ids.
 _INCIDENTAL = re.compile(
@@ -64,7 +65,7 @@ def says_the_same(a: Moment, b: Moment) -> bool:
     texts = [_INCIDENTAL.sub("", f"{each.arguments} {each.text}") for each in (a, b)]
     if texts[0] == texts[1]:
         return True
-    if not a.is_written_by_a_model or len({frozenset(_NUMBER.findall(t)) for t in texts}) > 1:
+    if not a.is_written_by_a_model or len({frozenset(_SPECIFIC.findall(t)) for t in texts}) > 1:
         return False
     first, second = (set(_WORD.findall(text.lower())) for text in texts)
     shared = len(first & second) / max(len(first), len(second), 1)

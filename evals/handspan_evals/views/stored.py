@@ -7,6 +7,8 @@ from collections import defaultdict
 from dataclasses import dataclass, fields, replace
 from typing import TYPE_CHECKING, Any
 
+import msgspec
+
 from handspan_collector.assembly import assemble
 from handspan_collector.model.results import (
     Crash,
@@ -66,7 +68,7 @@ def recall(store: Store, id: str, project: str | None = None) -> Recalled:
 
 def _without_extras(settings: Settings) -> Settings:
     """Without the judge, the entailment model, and what this machine does not vouch for."""
-    return replace(settings.without_tiers(), withheld=Settings().withheld)
+    return msgspec.structs.replace(settings.without_tiers(), withheld=Settings().withheld)
 
 
 def _as_stored(store: Store, session: Session, row: _Row) -> ScoredSession:
