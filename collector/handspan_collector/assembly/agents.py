@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -15,6 +16,7 @@ from handspan_collector.dialects.values import label, mapping
 from handspan_collector.model.raw import Span
 from handspan_collector.model.session import RunStatus, SpanRole
 
+_AGENT_METHOD = re.compile(r"(\w{0,80}Agent|ReAct)\.a?(?:run|invoke|forward)(?:_async)?")
 _AGENT_ARGUMENTS = ("subagent_type", "agent", "agent_name", "coworker", "member_id")
 
 
@@ -55,6 +57,8 @@ def _is_hollow(agent: Reading, below: list[Reading], namesakes: list[Reading]) -
 
 
 def infer_agents(tree: Tree, *, settled: bool) -> None:
+    if not tree.having(SpanRole.AGENT):
+        _infer_by_method(tree)
     for tool in tree.having(SpanRole.TOOL):
         if tool.children or tool.runs_agent:
             _infer_under_tool(tree, tool)
@@ -67,20 +71,28 @@ def infer_agents(tree: Tree, *, settled: bool) -> None:
     _infer_unmarked(tree)
 
 
+def _infer_by_method(tree: Tree) -> None:
+    """Some instrumentors mark no agent, but name spans after methods, such as `Agent.run`."""
+    for reading in reversed(tree.having(SpanRole.PLUMBING)):
+        found = _AGENT_METHOD.fullmatch(reading.span.name)
+        if found and any(inner.role is SpanRole.MODEL for inner in reading.below()):
+            reading.role, reading.name = SpanRole.AGENT, found[1]
+
+
 def _infer_under_tool(tree: Tree, tool: Reading) -> None:
-    """A tool that calls a model is an agent if that model asks for tools in its turn."""
+    """A tool that calls a model is an agent if it names one, or if that model uses tools."""
     below = list(tool.below(through=SpanRole.MODEL))
     calls = [reading for reading in below if reading.role is SpanRole.MODEL]
     uses_tools = any(reading.role is SpanRole.TOOL for reading in below)
     if not calls and any(reading.role is SpanRole.AGENT for reading in below):
         return
     asks = any(call.reply and call.reply.requests for call in calls[:-1])
-    if tool.runs_agent or (calls and (uses_tools or asks)):
-        arguments = mapping(tool.input)
-        named = (label(arguments.get(key)) for key in _AGENT_ARGUMENTS)
+    arguments = mapping(tool.input) if calls else {}
+    named = next(filter(None, (label(arguments.get(key)) for key in _AGENT_ARGUMENTS)), None)
+    if tool.runs_agent or (calls and (uses_tools or asks or named)):
         hinted = _agent_name(calls)
         hinted = None if tool.owner and hinted == tool.owner.name else hinted
-        name = tool.runs_agent or hinted or next(filter(None, named), tool.name)
+        name = tool.runs_agent or hinted or named or tool.name
         agent = Reading(tool.span, role=SpanRole.AGENT, name=name, dialects=tool.dialects)
         agent.failed, agent.error = tool.failed, tool.error
         tree.insert(agent, tool, tool.children)
@@ -136,7 +148,7 @@ def _infer_unmarked(tree: Tree) -> None:
         roles = {reading.role for reading in below}
         if SpanRole.MODEL in roles and SpanRole.TOOL in roles:
             calls = (reading for reading in below if reading.role is SpanRole.MODEL)
-            top.role, top.name = SpanRole.AGENT, _agent_name(calls) or top.span.name
+            top.role, top.name = SpanRole.AGENT, _agent_name(calls) or top.name or top.span.name
 
 
 def _agent_name(calls: Iterable[Reading]) -> str | None:

@@ -17,6 +17,7 @@ def follow_conversation(run: Run) -> None:
             _restore_reply(before, call)
     previous: tuple[Message, ...] = ()
     seen: set[int] = set()
+    has_blanks = False
     for turn, call in enumerate(run.turns):
         if window := call.window:
             if window[: len(previous)] == previous:
@@ -26,6 +27,13 @@ def follow_conversation(run: Run) -> None:
             seen.update([message.key for message in fresh])
             run.arrivals += [Arrival(turn, call, message) for message in fresh]
             previous = window
+            has_blanks = has_blanks or any(map(is_blank_result, fresh))
+            call.window_is_cut = call.window_is_cut or has_blanks
+
+
+def is_blank_result(message: Message) -> bool:
+    """A tool result with neither text nor an id is one that the instrumentor failed to record."""
+    return message.role == "tool" and not (message.text or message.call_id or message.attachments)
 
 
 def _restore_start(before: Reading, call: Reading) -> None:

@@ -55,7 +55,7 @@ def find_receipt(child: Run, parent: Run, later_runs: Sequence[Run], is_whole: b
     fit = Likeness.NONE
     if answer is not None:
         fit = likeness(answer.message.text, produced, child.task)
-        if fit is not Likeness.WHOLE and is_launch_notice(answer.message.text):
+        if fit < Likeness.PART and is_launch_notice(answer.message.text):
             fit, answer.handoff_of = Likeness.NONE, None
         if fit is Likeness.WHOLE:
             return _delivered(child, answer)
@@ -72,7 +72,7 @@ def find_receipt(child: Run, parent: Run, later_runs: Sequence[Run], is_whole: b
         witness = answer.call if answer else _next_whole_call(child, parent)
         if child.kind is DelegationKind.BACKGROUND and _has_holes(child, [parent, *later_runs]):
             witness = None
-        if witness is not None and not witness.is_damaged and not _has_blank_result(witness):
+        if witness is not None and not witness.is_damaged:
             held = receipt.text if answer else None
             return Receipt(Delivery.UNDELIVERED, held, witness.span.span_id, receipt.envelope)
     return receipt
@@ -130,11 +130,12 @@ def _later(child: Run, parent: Run, later_runs: Sequence[Run]) -> Iterator[Arriv
 
 
 def _may_carry(arrival: Arrival, child: Run) -> bool:
-    """The parent's own words prove nothing, nor does the answer to another delegation."""
+    """The parent's own words prove nothing, nor does a twin's answer beside the child's own."""
     if arrival.message.role == "assistant":
         return arrival.turn == 0 or child.kind is DelegationKind.STATE or child.started_by is None
     use = arrival.answers
-    return use is None or use is child.started_by or not use.children
+    own = child.started_by
+    return use is None or use is own or not use.children or bool(own and own.answer is None)
 
 
 def _was_due(child: Run, parent: Run, is_whole: bool) -> bool:
@@ -165,11 +166,6 @@ def _has_holes(child: Run, runs: Sequence[Run]) -> bool:
     """Whether a window that might have held a late report was not recorded."""
     calls = (call for run in runs for call in run.turns if call.span.start_ns >= child.start_ns)
     return any(call.window is None or call.window_is_cut for call in calls)
-
-
-def _has_blank_result(call: Reading) -> bool:
-    """A tool result with neither text nor an id is one that the instrumentor failed to record."""
-    return any(m.role == "tool" and not m.text and not m.call_id for m in call.window or ())
 
 
 def _next_whole_call(child: Run, parent: Run) -> Reading | None:

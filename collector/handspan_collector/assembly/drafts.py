@@ -101,8 +101,9 @@ class Run:
     @property
     def is_workflow(self) -> bool:
         """Its code, and no model, decides which children run."""
-        is_delegated = any(child.reading.owes_result for child in self.children[:1])
-        return bool(self.children) and not (self.turns or self.uses or is_delegated)
+        if self.turns or self.uses or not self.children:
+            return False
+        return not self.children[0].reading.owes_result
 
     @property
     def first_window(self) -> tuple[Message, ...] | None:

@@ -68,7 +68,7 @@ def _merge_nested_calls(outer: Reading) -> None:
 
 def _merge_nested_tools(outer: Reading) -> None:
     below = list(outer.below())
-    if len(below) != 1 or below[0].role is not SpanRole.TOOL:
+    if outer.runs_agent or len(below) != 1 or below[0].role is not SpanRole.TOOL:
         return
     (inner,) = below
     if outer.call_id and inner.call_id:

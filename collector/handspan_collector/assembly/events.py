@@ -1,4 +1,4 @@
-"""The shim's events, the runs that only they tell of, and scores that came with the trace."""
+"""The shim's events, and scores that came with the trace."""
 
 from __future__ import annotations
 
@@ -8,13 +8,11 @@ from handspan import conventions as names
 from handspan_collector.assembly.gaps import Gaps
 from handspan_collector.assembly.spans import SpanKey
 from handspan_collector.assembly.tree import Tree
-from handspan_collector.dialects import shim
 from handspan_collector.dialects.base import Reading
-from handspan_collector.dialects.content import Content
 from handspan_collector.dialects.flattened import entries_in, numbered_lists
 from handspan_collector.dialects.values import amount, count, dig, label
-from handspan_collector.model.raw import Event, Span
-from handspan_collector.model.session import ImportedScore, LifecycleEvent, RunStatus, SpanRole
+from handspan_collector.model.raw import Event
+from handspan_collector.model.session import ImportedScore, LifecycleEvent, SpanRole
 
 Logs = dict[SpanKey, list[Event]]
 _OWN_EVENTS = ("delegation.", "handspan.")
@@ -25,52 +23,6 @@ _SCORE_LISTS = {
     for noun in ("evaluation", "annotation")
 }
 _SCORE_MARKS = frozenset(f"{name}.0.{noun}.name" for name, noun in _SCORE_LISTS.items())
-
-
-def add_started_runs(
-    readings: dict[SpanKey, Reading], logs: Logs, content: Content, gaps: Gaps, settled: bool
-) -> None:
-    """A span is sent when it ends, so a run that is open, or was killed, has only its events."""
-    proposals = {
-        (trace_id, label(event.attributes.get(names.DELEGATION_ID))): (span_id, event)
-        for (trace_id, span_id), events in logs.items()
-        for event in events
-        if event.name == names.PROPOSED
-    }
-    if not proposals and not any(e.name == names.STARTED for es in logs.values() for e in es):
-        return
-    last_ns = max(events[-1].time_ns for events in logs.values())
-    last_ns = max([last_ns, *(reading.span.end_ns for reading in readings.values())])
-    source = next(iter(readings.values())).span.source
-
-    def add(key: SpanKey, parent_id: str | None, name: str | None, start_ns: int) -> Reading:
-        span = Span(*key, parent_id, name or "agent", start_ns, last_ns, source=source)
-        reading = Reading(span, logs.get(key, ()), SpanRole.AGENT, name, is_inferred=True)
-        reading.status = RunStatus.CUT_OFF if settled else RunStatus.RUNNING
-        reading.status_reason = "it started and never ended" if settled else None
-        readings[key] = reading
-        gaps.add("missing-parent", reading)
-        return reading
-
-    starts = [(k, e) for k, events in logs.items() for e in events if e.name == names.STARTED]
-    for key, started in sorted(starts, key=lambda start: (start[1].time_ns, start[0])):
-        trace_id, said = key[0], started.attributes
-        parent_id = label(said.get(names.PARENT_SPAN_ID))
-        tool_id, proposed = proposals.get(
-            (trace_id, label(said.get(names.DELEGATION_ID))), (parent_id, started)
-        )
-        if parent_id and (trace_id, parent_id) not in readings:
-            earliest = min(r.span.start_ns for k, r in readings.items() if k[0] == trace_id)
-            name = label(said.get(names.PARENT_NAME))
-            add((trace_id, parent_id), None, name, min(earliest, proposed.time_ns))
-        if tool_id and (trace_id, tool_id) not in readings:
-            tool = add((trace_id, tool_id), parent_id, names.DELEGATE_TOOL, proposed.time_ns)
-            tool.role = SpanRole.PLUMBING
-        if key not in readings:
-            run = add(key, tool_id, label(said.get("gen_ai.agent.name")), started.time_ns)
-            ends = [e for e in run.events if e.name in (names.COMPLETED, names.FAILED)]
-            declared = {**proposed.attributes, **said, **(ends[0].attributes if ends else {})}
-            shim.read_declarations(run, declared, content)
 
 
 def lifecycle_events(tree: Tree, logs: Logs, gaps: Gaps) -> tuple[LifecycleEvent, ...]:

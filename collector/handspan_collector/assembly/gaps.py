@@ -14,7 +14,7 @@ _MAX_IDS = 20
 _KINDS = {
     "missing-parent": (
         "span",
-        "the parent span never arrived",
+        "it or its parent never arrived",
         "Spans are sent as they end, so a running or killed process leaves out its open ones. Call "
         "shutdown() on the tracer provider before exit, sample whole traces or none, and export "
         "from every service that takes part.",

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from xxhash import xxh3_64_intdigest
 
+from handspan.conventions import PARENT_SPAN_ID, STARTED
 from handspan_collector.dialects.registry import dialects
 from handspan_collector.dialects.responses import response_id
 from handspan_collector.dialects.values import label
@@ -20,8 +21,8 @@ _MAX_RECORDS_OF_A_CALL = 50
 
 
 def group(batch: Batch) -> list[Batch]:
-    """One batch for each session, the earliest first. Logs of traces with no span are left out."""
-    traces = by_trace(batch.spans)
+    """One batch for each session, the earliest first."""
+    traces = traces_of(batch)
     leader = {trace_id: trace_id for trace_id in traces}
 
     def find(trace_id: str) -> str:
@@ -35,22 +36,26 @@ def group(batch: Batch) -> list[Batch]:
     spans: defaultdict[str, list[Span]] = defaultdict(list)
     logs: defaultdict[str, list[LogRecord]] = defaultdict(list)
     conflicts: defaultdict[str, list[tuple[str, str]]] = defaultdict(list)
+    starts: dict[str, tuple[int, str]] = {}
     for trace_id, members in traces.items():
-        spans[find(trace_id)] += members
+        start = (min(span.start_ns for span in members), trace_id)
+        starts[find(trace_id)] = min(start, starts.get(find(trace_id), start))
+    for span in batch.spans:
+        spans[find(span.trace_id)].append(span)
     for record in batch.logs:
         if record.trace_id in traces:
             logs[find(record.trace_id)].append(record)
     for conflict in batch.conflicts:
         if conflict[0] in traces:
             conflicts[find(conflict[0])].append(conflict)
-    order = sorted(spans, key=lambda key: min((s.start_ns, s.trace_id) for s in spans[key]))
+    order = sorted(starts, key=starts.__getitem__)
     return [Batch(spans[key], logs[key], conflicts[key]) for key in order]
 
 
 def join_keys(batch: Batch) -> dict[str, set[int]]:
     """For each trace, keys that it shares with every trace that may be of its session."""
     keys = {}
-    for trace_id, spans in by_trace(batch.spans).items():
+    for trace_id, spans in traces_of(batch).items():
         names = {f"trace {other}" for other in (trace_id, *_linked_traces(spans))}
         if name := _session_name(spans):
             names.add(name)
@@ -62,10 +67,22 @@ def join_keys(batch: Batch) -> dict[str, set[int]]:
     return keys
 
 
-def by_trace(spans: Iterable[Span]) -> dict[str, list[Span]]:
+def traces_of(batch: Batch) -> dict[str, list[Span]]:
+    """Each trace's spans. Log records alone make a trace only if they say that a run started.
+
+    One span then stands in for that run's parent, to carry the trace's resource and session id.
+    """
     traces: defaultdict[str, list[Span]] = defaultdict(list)
-    for span in spans:
+    for span in batch.spans:
         traces[span.trace_id].append(span)
+    starts = [r for r in batch.logs if r.event_name == STARTED and r.trace_id and r.span_id]
+    for record in sorted(starts, key=lambda record: (record.time_ns, record.span_id)):
+        if record.trace_id not in traces:
+            span_id = label(record.attributes.get(PARENT_SPAN_ID)) or record.span_id
+            times = (record.time_ns, record.time_ns)
+            traces[record.trace_id].append(
+                Span(record.trace_id, span_id, None, "", *times, record.attributes, record.source)
+            )
     return traces
 
 

@@ -103,10 +103,10 @@ def _status_after_requests(run: Run, last: list[Use]) -> tuple[RunStatus, str | 
     use = run.started_by
     ending = run.output if run.output and run.output != said else use.result if use else None
     ran = [use for use in last if use.reading is not None or use.children]
-    if ending and len(ending) < _SHORT_NOTICE and _STOPPED.search(ending):
-        return RunStatus.CUT_OFF, ending
     if ending and any(use.result and holds(ending, use.result) for use in ran):
         return RunStatus.COMPLETED, None
+    if ending and len(ending) < _SHORT_NOTICE and _STOPPED.search(ending):
+        return RunStatus.CUT_OFF, ending
     if run.output and run.output != said and (run.reading.output_is_exact or len(ran) == len(last)):
         return RunStatus.COMPLETED, None
     if any(transfer_target(use.name, use.arguments) for use in last):

@@ -10,12 +10,13 @@ from types import MappingProxyType
 from handspan import conventions as names
 from handspan_collector.assembly import adoption, agents, events
 from handspan_collector.assembly.briefs import find_task
-from handspan_collector.assembly.conversation import follow_conversation
+from handspan_collector.assembly.conversation import follow_conversation, is_blank_result
 from handspan_collector.assembly.delegations import find_delegations, mark_background
 from handspan_collector.assembly.drafts import Run, arrange_runs, draft_runs
 from handspan_collector.assembly.duplicates import merge_calls
 from handspan_collector.assembly.gaps import Gaps
-from handspan_collector.assembly.grouping import by_trace, group, project_of, session_id_of, top_of
+from handspan_collector.assembly.grouping import group, project_of, session_id_of, top_of, traces_of
+from handspan_collector.assembly.open_runs import add_open_runs
 from handspan_collector.assembly.outcomes import find_outcome
 from handspan_collector.assembly.prices import ModelSettings, PriceList
 from handspan_collector.assembly.runs import freeze_call, freeze_run
@@ -59,12 +60,12 @@ def assemble(
 
 
 def _assemble_one(batch: Batch, prices: PriceList, unsettled: Collection[str]) -> Session:
-    traces = by_trace(batch.spans)
+    traces = traces_of(batch)
     settled = not any(trace_id in unsettled for trace_id in traces)
     gaps, content = Gaps(), Content()
     logs = events_by_span(batch.logs)
     readings = read_spans(batch, logs, content, gaps)
-    events.add_started_runs(readings, logs, content, gaps, settled)
+    add_open_runs(readings, logs, content, gaps, settled)
     tree = Tree(readings, gaps)
     _repair(tree, content, gaps, settled)
 
@@ -172,7 +173,7 @@ def _note_missing_data(tree: Tree, runs: list[Run], loose: list[Reading], gaps: 
     for call in tree.having(SpanRole.MODEL):
         if call.is_damaged:
             gaps.add("unreadable-content", call)
-        elif call.window is None:
+        elif call.window is None or is_blank_result(call.window[-1]):
             gaps.add("no-content", call)
         if call.input_tokens is None and not call.failed:
             gaps.add("no-usage", call)
@@ -180,7 +181,12 @@ def _note_missing_data(tree: Tree, runs: list[Run], loose: list[Reading], gaps: 
         if run.turns and run.last_reply is None and run.output is None:
             if run.status is RunStatus.COMPLETED and not run.turns[-1].is_damaged:
                 gaps.add("no-content", run.turns[-1])
-        elif not run.calls and not run.is_workflow and run.status is not RunStatus.RUNNING:
+        elif not run.calls and not run.is_workflow and not _is_open(run):
             gaps.add("no-model-calls", run.reading)
     for call in loose if not runs else ():
         gaps.add("no-agents", call)
+
+
+def _is_open(run: Run) -> bool:
+    """Its calls may not have ended yet, or were lost with its process."""
+    return run.reading.is_inferred and run.reading.status is not None

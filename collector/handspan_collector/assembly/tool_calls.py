@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Hashable
 
+from handspan_collector.assembly.conversation import is_blank_result
 from handspan_collector.assembly.drafts import Arrival, Run, Use
 from handspan_collector.assembly.texts import bare_name, words
 from handspan_collector.dialects.base import Reading
@@ -79,7 +80,7 @@ def _pair_answers(run: Run) -> None:
             by_id[call_id].append(use)
     nameless: defaultdict[int, list[Arrival]] = defaultdict(list)
     for arrival in run.arrivals:
-        if arrival.message.role == "tool" and arrival.turn:
+        if arrival.message.role == "tool" and arrival.turn and not is_blank_result(arrival.message):
             uses = by_id.get(arrival.message.call_id or "", ())
             due = [u for u in uses if not u.answer and u.turn < arrival.turn]
             if due:

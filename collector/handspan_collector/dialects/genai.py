@@ -76,11 +76,13 @@ def _read(reading: Reading, content: Content) -> None:
     reading.agent_name = label(attributes.get("gen_ai.agent.name"))
     role = reading.role = _role(reading.span, attributes)
     if role is SpanRole.MODEL:
-        read_model_call(reading, attributes, content)
+        _read_model_call(reading, attributes, content)
     elif role is SpanRole.TOOL:
         _read_tool(reading, attributes, content)
     elif role is SpanRole.AGENT:
         _read_agent(reading, attributes, content)
+    else:
+        reading.name = label(attributes.get("gen_ai.workflow.name"))
 
 
 def _role(span: Span, attributes: Attributes) -> SpanRole:
@@ -94,7 +96,7 @@ def _role(span: Span, attributes: Attributes) -> SpanRole:
     return SpanRole.MODEL if is_call else SpanRole.PLUMBING
 
 
-def read_model_call(reading: Reading, attributes: Attributes, content: Content) -> None:
+def _read_model_call(reading: Reading, attributes: Attributes, content: Content) -> None:
     _read_usage(reading, attributes)
     _read_messages(reading, attributes, content)
     reading.tools = content.tools(attributes.get("gen_ai.tool.definitions")) or reading.tools
@@ -194,7 +196,7 @@ def _read_event(key: tuple[str, Any, str | None, str | None]) -> tuple[Message, 
 def _read_agent(reading: Reading, attributes: Attributes, content: Content) -> None:
     operation, _, rest = reading.span.name.partition(" ")
     reading.name = reading.agent_name or (rest if operation == "invoke_agent" and rest else None)
-    read_model_call(reading, attributes, content)
+    _read_model_call(reading, attributes, content)
     reading.input = last_text(reading.window or (), "user")
     made = attributes.get("gen_ai.output.messages")
     if made is not None:

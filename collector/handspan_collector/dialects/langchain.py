@@ -32,7 +32,9 @@ _JUMP = re.compile(r"ParentCommand|\bCommand\(graph=")
 
 
 def _matches(span: Span) -> bool:
-    return span.source.scope_name.endswith("langchain")
+    return span.source.scope_name.endswith(
+        ("instrumentation.langchain", "instrumentation-langchain")
+    )
 
 
 def _metadata(span: Span, key: str, content: Content) -> Any:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 from handspan_collector.dialects.base import Dialect, Reading
 from handspan_collector.dialects.content import Content, join_reply
 from handspan_collector.dialects.envelopes import result_text
@@ -37,7 +39,9 @@ def _read(reading: Reading, content: Content) -> None:
     given, made = attributes.get("input.value"), attributes.get("output.value")
     if role is SpanRole.MODEL:
         _read_usage(reading)
-        _read_messages(reading, content)
+        # A processor that converts a framework's own GenAI messages can only lose some.
+        if reading.window is None or reading.reply is None:
+            _read_messages(reading, content)
     elif role is SpanRole.TOOL:
         reading.name = label(attributes.get("tool.name")) or reading.name or reading.span.name
         reading.call_id = label(first(attributes, ("tool.id", "tool_call.id"))) or reading.call_id
@@ -74,7 +78,7 @@ def _read_messages(reading: Reading, content: Content) -> None:
     if reply := join_reply(messages_in(lists, "llm.output_messages", content) or ()):
         reading.reply = reply
     if tools := lists.get("llm.tools"):
-        reading.tools = content.tools([tools[index][1] for index in sorted(tools)])
+        reading.tools = content.tools([_definition(tools[index]) for index in sorted(tools)])
     reason = finish_reason(attributes.get("llm.finish_reason"))
     reading.finish_reason = reason or reading.finish_reason
     reading.window_is_cut = bool(reading.span.dropped_attributes)
@@ -84,6 +88,11 @@ def _read_messages(reading: Reading, content: Content) -> None:
     if reading.window is None or reading.window_is_cut:
         _read_raw_request(reading, content)
     _read_raw_response(reading, content)
+
+
+def _definition(flat: list[Any]) -> Any:
+    """Usually one attribute holds all of it; some senders give its name and its schema apart."""
+    return flat[1] if len(flat) == 2 else dict(zip(flat[::2], flat[1::2], strict=True))
 
 
 def _read_raw_request(reading: Reading, content: Content) -> None:

@@ -170,3 +170,19 @@ def test_a_cut_made_by_the_sdk_s_length_limit_is_not_the_parent_s_loss():
     session = session_of(trace)
     assert session.delegations[0].delivery == "unknown"
     assert "unreadable-content" in [gap.code for gap in session.gaps]
+
+
+def test_results_that_an_instrumentor_merged_under_one_id_are_all_delivered():
+    trace, lead, _, window = delegating(REPORT)
+    work(trace, trace.tool("ask", lead, call_id="c2"), report="Cork holds none at all.")
+    merged = answer("c2", f"{REPORT}\nCork holds none at all.")
+    trace.chat(lead, [*window[:2], merged], say("assistant", "No."))
+    assert [d.delivery for d in session_of(trace).delegations] == ["delivered", "delivered"]
+
+
+def test_a_result_whose_text_and_id_the_instrumentor_left_out_proves_nothing():
+    trace, lead, _, window = delegating(REPORT)
+    trace.chat(lead, [*window[:2], {"role": "tool"}], say("assistant", "No."))
+    session = session_of(trace)
+    assert session.delegations[0].delivery == "unknown"
+    assert [gap.code for gap in session.gaps] == ["no-content"]

@@ -67,6 +67,14 @@ def test_a_killed_process_leaves_runs_that_only_its_events_tell_of():
     ]
     assert ([gap.code for gap in session.gaps], len(session.spans)) == (["missing-parent"], 2)
 
+    (session,) = assemble(trace.batch(without=trace.spans))  # it died inside its first call
+    assert [(run.path, run.status) for run in session.runs] == [
+        ("lead", "cut-off"),
+        ("lead/scout", "cut-off"),
+    ]
+    assert (session.trace_ids, session.service, session.spans) == ((trace.trace_id,), "tests", ())
+    assert [gap.code for gap in session.gaps] == ["missing-parent"]
+
 
 def test_records_that_the_shim_discarded_are_a_gap():
     trace = TraceBuilder(scope=names.SCOPE)

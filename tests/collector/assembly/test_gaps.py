@@ -1,10 +1,11 @@
 """A damaged trace keeps every span, and says what is wrong."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
 
-from handspan_collector.assembly import assemble
+from handspan_collector.assembly import assemble, gaps
 from handspan_collector.model.raw import Batch
 from tests.support.traces import Agent, Tool, TraceBuilder, say, session_of
 
@@ -88,3 +89,8 @@ def test_depth_is_no_limit():
         parent = trace.tool("ask", trace.agent("again", parent))
     session = session_of(trace)
     assert (session.runs[-1].depth, session.spans[-1].depth) == (1199, 2399)
+
+
+def test_the_docs_explain_every_code():
+    page = (Path(__file__).parents[3] / "docs" / "frameworks.md").read_text(encoding="utf-8")
+    assert [code for code in gaps.CODES if f"| `{code}` |" not in page] == []

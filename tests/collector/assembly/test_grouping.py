@@ -72,7 +72,7 @@ def test_a_session_carries_its_resource_and_case():
     )
 
 
-def test_records_without_spans_make_no_session():
+def test_ordinary_records_without_spans_make_no_session():
     builder = TraceBuilder()
     builder.log("a" * 16, "gen_ai.choice")
     assert assemble(builder.batch()) == []

@@ -216,3 +216,11 @@ def test_a_child_may_start_only_after_its_tool_span_has_ended():
     trace.chat(lead, window, say("assistant", "Posted."))
     (delegation,) = session_of(trace).delegations
     assert (delegation.span_id, delegation.kind, delegation.delivery) == (tool, "call", "delivered")
+
+
+def test_where_no_agent_is_marked_an_agent_s_run_method_is_one():
+    trace = TraceBuilder()
+    outer = trace.span("Agent.run")
+    trace.chat(outer)
+    trace.chat(trace.span("SearchAgent.run_async", outer))
+    assert paths(session_of(trace)) == ["Agent", "Agent/SearchAgent"]

@@ -47,6 +47,15 @@ def test_crewai_coworkers_have_no_span():
     assert (gap.code, "CrewAI" in gap.help) == ("no-model-calls", True)
 
 
+def test_a_crewai_coworker_whose_only_act_is_to_delegate_again():
+    trace = TraceBuilder(scope="openinference.instrumentation.crewai")
+    parent = inference(trace, "x", None, "AGENT", more={"graph.node.id": "lead"})
+    tool = {"tool.name": "Delegate work to coworker"}
+    for name in ("mate", "pilot"):
+        parent = inference(trace, "x", parent, "TOOL", {"coworker": name}, REPORT, tool)
+    assert session_of(trace).runs[-1].path == "lead/mate/pilot"
+
+
 def test_openai_agents_handoffs():
     trace = TraceBuilder(scope="openinference.instrumentation.openai_agents")
     workflow = inference(trace, "Agent workflow", None, "AGENT")
