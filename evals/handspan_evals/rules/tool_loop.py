@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Annotated
@@ -14,21 +13,10 @@ from handspan_collector.model.session import AgentRun, ToolCall
 from handspan_evals.rules.api import rule
 from handspan_evals.rules.calls import listing, quote_call
 from handspan_evals.rules.context import Context
+from handspan_evals.rules.repeats import invites_a_retry, request_key, same_result
 
 _LONGEST_CYCLE = 4
 _USUAL_ATTEMPTS = 3
-
-# Fields that differ on every call and tell the agent nothing.
-_BOOKKEEPING = re.compile(
-    r"\b(?:(?:request|trace|correlation)[_ -]?id|timestamp|ts|(?:checked|fetched|polled)_?at"
-    r"""|(?:elapsed|took)\w{0,8}|duration_?ms)["']? ?[:=] ?["']?[\w:.+-]+""",
-    re.I,
-)
-_WORTH_ANOTHER_TRY = re.compile(
-    r"^\W*(?:ok|done|true|success|none|null)?\W*$|(?<![a-z])(?:error|fail|timed? ?out|unavailable"
-    r"|rate.limit|try again|retry|busy|pending|running|queued|in.progress|waiting|not ready)",
-    re.I,
-)
 
 
 @rule(
@@ -42,7 +30,8 @@ def tool_loop(
     """A call, or a short cycle of calls, repeats with no new information.
 
     Fires when the same call, or a cycle of up to four, gets the same results `repeats` times in a
-    row. Request ids and time stamps in a result are not new information.
+    row. Request ids, time stamps and timings in a result are not new information, and a query's
+    words in another order are not a new call.
 
     Not when paging or polling progresses, or a retry works in the end; when a call that fails or is
     told to wait is tried only three times; when one task goes to several children at once; or when
@@ -94,7 +83,7 @@ def _loops(
                 continue  # the next try got something new
             cycle = calls[start + period : start + 2 * period]
             may_go_on = end == len(calls) and not context.has_ended(run)
-            if not ((rounds <= _USUAL_ATTEMPTS or may_go_on) and all(map(_invites_a_retry, cycle))):
+            if not ((rounds <= _USUAL_ATTEMPTS or may_go_on) and all(map(invites_a_retry, cycle))):
                 yield cycle, rounds
 
 
@@ -115,18 +104,11 @@ def _request_numbers(calls: Sequence[ToolCall], repeats: int) -> list[int]:
     uses = Counter(call.name for call in calls)
     numbers: dict[tuple[str, str | bytes | None], int] = {}
     return [
-        numbers.setdefault((call.name, _canonical(call.arguments)), position)
+        numbers.setdefault(request_key(call), position)
         if uses[call.name] >= repeats and (call.result is not None or call.arguments is not None)
         else position
         for position, call in enumerate(calls)
     ]
-
-
-def _canonical(arguments: str | None) -> str | bytes | None:
-    try:
-        return msgspec.json.encode(msgspec.json.decode(arguments or ""), order="sorted")
-    except (ValueError, msgspec.DecodeError, RecursionError):
-        return arguments
 
 
 def _stretches(
@@ -136,26 +118,12 @@ def _stretches(
     start = 0
     for at in range(period, len(calls) + 1):
         before = at - period
-        if at < len(calls) and requests[at] == requests[before] and _same(calls[at], calls[before]):
+        if (
+            at < len(calls)
+            and requests[at] == requests[before]
+            and same_result(calls[at], calls[before])
+        ):
             continue
         if before > start:
             yield start, at
         start = before + 1
-
-
-def _same(call: ToolCall, earlier: ToolCall) -> bool:
-    result, before = call.result, earlier.result
-    if result is None or before is None:
-        return call.failed and earlier.failed and call.error == earlier.error
-    if call.arguments is None and not result.strip():
-        return False
-    return result == before or (
-        len(result) < 2000 and _BOOKKEEPING.sub("", result) == _BOOKKEEPING.sub("", before)
-    )
-
-
-def _invites_a_retry(call: ToolCall) -> bool:
-    result = call.result or ""
-    if result.strip() in ("[]", "{}"):
-        return False
-    return call.failed or (len(result) < 300 and _WORTH_ANOTHER_TRY.search(result) is not None)

@@ -9,6 +9,10 @@ REFUSED = Tool("fetch", {"id": 1}, "503 from upstream", failed=True)
 WAITING = Tool("poll", {"job": 1}, '{"state": "pending"}')
 
 
+def again(result, failed=False):
+    return [Tool("f", {}, result.format(n=n), failed) for n in range(4)]
+
+
 def scored(steps, toml="", **options):
     return score(lead_with(worker(*steps)), toml, **options)
 
@@ -25,7 +29,17 @@ def scored(steps, toml="", **options):
         ([WAITING] * 6, "poll", 6),
         ([Tool("f", a, "same") for a in ({"a": 1, "b": 2}, {"b": 2, "a": 1}) * 2], "f", 4),
         ([Tool("f", {}, f'{{"rows": 0, "request_id": "r{n}"}}') for n in range(3)], "f", 3),
+        (again("no rows (queryId=9c{n}e1f, took {n}4ms)"), "f", 4),
+        (again("[14:0{n}:5{n}] nothing to sync, finished in 0.{n}s"), "f", 4),
+        (again("x " * 50_000 + "generated 2026-03-02T09:00:0{n}Z"), "f", 4),
+        (
+            again("worker 5512{n} died on attempt {n}; see dumps/09_1{n}_00.log", failed=True),
+            "f",
+            4,
+        ),
+        ([Tool("f", {"q": q}, "[]") for q in ("otter diet", "Diet otter", "otter  diet?")], "f", 3),
     ],
+    ids=lambda value: str(value)[:20],
 )
 def test_a_loop(steps, subject, rounds):
     finding = only(scored(steps), "tool-loop")
@@ -43,6 +57,16 @@ def test_a_loop(steps, subject, rounds):
         [*[WAITING, Tool("sleep")] * 5, Tool("poll", {"job": 1}, '{"state": "done"}')],
         [*[REFUSED] * 4, Tool("fetch", {"id": 1}, "found")],
         [REFUSED] * 3,
+        again('{{"job_id": "a{n}f3c9", "taken": true}}'),
+        again("09:00:0{n} running, {n}0% done"),
+        again("lag is {n}5 ms"),
+        again("ready in {n}0 s"),
+        again("{n} of 4 shards are still down", failed=True),
+        again("\n".join(f"09:{{n}}{minute}:00 heartbeat" for minute in range(9))),
+        [
+            Tool("search", {"q": f"otter {topic}"}, "[]")
+            for topic in ("diet", "food", "prey", "meals")
+        ],
         [
             step
             for n in range(4)
