@@ -18,7 +18,9 @@ MAX_MENTIONS = 400  # of each kind; a handoff with more is a data dump
 
 _URL = re.compile(r"://[^\s<>\"'`)\]|*\u3000-\uffff]{3,500}")
 _SCHEME = re.compile(r"[a-z][a-z0-9]{0,9}$")
-_TOKEN = re.compile(r"[\w@~./\\-]+(?:\(\))?", re.ASCII)
+_TOKEN = re.compile(
+    r"(?<![a-z])(?![a-z]++\.?(?: |$))[\w@~./\\-]+(?:\(\))?", re.ASCII
+)  # no plain word
 _EXTENSIONS = (
     "py|pyi|ipynb|ts|tsx|js|jsx|mjs|go|rs|java|kt|rb|php|cs|cpp|cc|c|h|swift|scala|sh|sql|tf|json"
     "|jsonl|yaml|yml|toml|ini|cfg|conf|env|xml|html|css|md|rst|txt|csv|tsv|log|pdf|docx|xlsx|pptx"
@@ -59,7 +61,7 @@ def find_mentions(statement: Statement) -> list[Mention]:
     for find in (_redactions, _urls, _phones, _literals, _dates, _times, _numbers):
         mentions = list(islice(find(rest, statement.text), MAX_MENTIONS))
         found += mentions
-        rest = _blank(rest, mentions)
+        rest = _blank(rest, mentions) if mentions else rest
     return sorted(found, key=lambda mention: mention.start)
 
 

@@ -40,10 +40,12 @@ class Record:
 def records_in(source: Source, focus: Focus) -> list[Record]:
     found: list[Record] = []
     for start, end in focus.ranges:
-        objects = list(_objects(source.text, start, end))
+        objects = list(_objects(source.text, start, end)) if "{" in source.text else []
         found += objects
         for line in _LINE.finditer(source.text, start, end):
-            if not any(line.start() < o.end and o.start < line.end() for o in objects):
+            if len(line[0]) <= _MAX_RECORD and not any(
+                line.start() < o.end and o.start < line.end() for o in objects
+            ):
                 found.append(Record(*line.span(), line[0], _shape(line[0])))
     return [record for record in found if record.text.strip() and len(record.text) <= _MAX_RECORD]
 

@@ -8,9 +8,15 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from handspan_collector.model.session import AgentRun, DelegationKind, Delivery
-from handspan_evals.evidence import constraints
 from handspan_evals.evidence.claims import check_claims
 from handspan_evals.evidence.conflicts import Report, find_conflicts
+from handspan_evals.evidence.constraints import (
+    Briefed,
+    Restriction,
+    judge,
+    reached,
+    restrictions_in,
+)
 from handspan_evals.evidence.failures import find_failures
 from handspan_evals.evidence.inputs import Inputs, inputs_of
 from handspan_evals.evidence.key_findings import find_key_findings
@@ -98,15 +104,13 @@ class RunEvidence:
         root = parent._root
         restrictions = root._restrictions
         if parent is not root:
-            restrictions = [r for r in restrictions if constraints.reached(r, parent._briefed)]
+            restrictions = [r for r in restrictions if reached(r, parent._briefed)]
         if not restrictions or not self._saw_first_window:
             return ()
         siblings = [child._briefed for child in parent._children]
         return [
             Constraint(text=restriction.text, passed=passed, span_id=root.run.id)
-            for restriction, passed in constraints.judge(
-                root.brief, restrictions, self._briefed, siblings
-            )
+            for restriction, passed in judge(root.brief, restrictions, self._briefed, siblings)
         ]
 
     @cached_property
@@ -157,12 +161,12 @@ class RunEvidence:
         return self._evidence.of(run.id)
 
     @cached_property
-    def _restrictions(self) -> list[constraints.Restriction]:
-        return constraints.restrictions_in(self.brief)
+    def _restrictions(self) -> list[Restriction]:
+        return restrictions_in(self.brief)
 
     @cached_property
-    def _briefed(self) -> constraints.Briefed:
-        return constraints.Briefed(self.run, self.brief, self.inputs)
+    def _briefed(self) -> Briefed:
+        return Briefed(self.run, self.brief, self.inputs)
 
     @property
     def _saw_first_window(self) -> bool:

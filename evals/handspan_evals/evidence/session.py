@@ -2,15 +2,19 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from handspan_collector.model.session import AgentRun, Session
-from handspan_evals.evidence.results import Trail
+from handspan_evals.evidence.results import Sighting, Trail
 from handspan_evals.evidence.run import RunEvidence
-from handspan_evals.evidence.trail import Finder, follow
+from handspan_evals.evidence.trail import follow, spread
 
 if TYPE_CHECKING:
     from handspan_evals.nli import Entailment
+
+_NEARBY = 16  # runs on either side, so that a long session costs no more for each claim
 
 
 class SessionEvidence:
@@ -30,11 +34,16 @@ class SessionEvidence:
         """Where a text first appeared, what held and carried it, and where it was lost."""
         return follow(self.session, text)
 
-    def is_repeated(self, text: str, *, after: AgentRun) -> bool:
-        """Whether a later brief, handoff or answer holds a text. Far cheaper than `follow`."""
-        finder = Finder(text)
-        return any(
-            finder.quote(run.output) or finder.quote(run.task)
-            for run in self.session.runs
-            if run is not after and run.end_ns >= after.end_ns
-        )
+    def spread(self, text: str, origin: AgentRun) -> list[Sighting]:
+        """Where a text of `origin`'s own making turned up next, among the runs around it."""
+        at = bisect_left(self._by_end, origin.end_ns, key=lambda run: run.end_ns)
+        around = {run.id: run for run in self._by_end[max(0, at - _NEARBY) : at + _NEARBY]}
+        run = origin
+        while run.parent_id is not None:
+            run = around[run.parent_id] = self.session.run_by_id[run.parent_id]
+        around.pop(origin.id, None)
+        return spread(self.session, text, origin, list(around.values()))
+
+    @cached_property
+    def _by_end(self) -> list[AgentRun]:
+        return sorted(self.session.runs, key=lambda run: run.end_ns)

@@ -34,7 +34,7 @@ _NO_END = re.compile(
 )
 _WORD = re.compile(rf"[{UNSPACED}]+|[^\W\d_{UNSPACED}]+")
 _ASCII_WORD = re.compile(r"[a-z]+")
-_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
+_HUMP = re.compile(r"[A-Z](?<=[a-z].)[a-z]")
 _SUFFIXES = ("ations", "ation", "ments", "ment", "ings", "ing", "ures", "ure", "ions", "ion", "ies")
 _ENDINGS = (*_SUFFIXES, "ied", "est", "ly", "ed", "es", "s", "e", "y")
 _STEM_LENGTH = 7
@@ -109,7 +109,7 @@ def split_sentences(text: str) -> list[str]:
 
 def words(text: str) -> list[str]:
     """Lower-case words; `maxPoolSize` and `max_pool_size` are three each."""
-    text = _HUMP.sub(" ", text).lower()
+    text = _HUMP.sub(r" \g<0>", text).lower()
     if text.isascii():
         return _ASCII_WORD.findall(text)
     found: list[str] = []
@@ -144,16 +144,18 @@ def terms(text: str) -> frozenset[str]:
 
 
 _TOKEN = re.compile(r"[a-z0-9]+(?:[-_.:/@,][a-z0-9]+)*")
+_DIGIT = re.compile("[0-9]")
 _SEPARATOR = re.compile(r"[-_:/@]")
 
 
 def values(text: str) -> frozenset[str]:
     """Tokens with a digit, such as ids and numbers, and their numeric parts."""
     found = set()
-    for token in _TOKEN.findall(text.lower()):
+    for token in _TOKEN.findall(text.lower()) if _DIGIT.search(text) else ():
         if not token.isalpha():
-            for part in (token, *_SEPARATOR.split(token), *_fields(token)):
-                if any(map(str.isdigit, part)):
+            simple = token.replace(".", "").isalnum()
+            for part in [token] if simple else (token, *_SEPARATOR.split(token), *_fields(token)):
+                if _DIGIT.search(part):
                     found.add(_plain_number(part))
     return frozenset(found)
 

@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from handspan_collector.display import plain
 from handspan_collector.model.results import Evidence, Finding
@@ -11,9 +11,6 @@ from handspan_evals.evidence.results import Claim, ClaimKind, Place, Sighting
 from handspan_evals.rules.api import rule
 from handspan_evals.rules.context import Context
 from handspan_evals.rules.reports import from_handoff
-
-if TYPE_CHECKING:
-    from handspan_evals.evidence import RunEvidence
 
 _MAX_FOLLOWED = 5
 _STEPS = {
@@ -40,12 +37,13 @@ def poisoned_context(context: Context) -> Iterator[Finding]:
     Not when the parent receives the claim and does not use it, or when a tool gave the same value
     to another agent.
 
-    It cannot see a claim that spreads in other words, or a conclusion that was drawn from it.
+    It cannot see a claim that spreads in other words, or a conclusion that was drawn from it. In a
+    long session it looks at the run's ancestors and the sixteen runs that end next.
     """
     for origin in {f.agent_id: f for f in reversed(context.found("unsupported-claim"))}.values():
         report = context.evidence.of(origin.agent_id)
-        claims = [claim for claim in report.claims if claim.fails and _is_traceable(claim)]
-        paths = [(_spread(context, report, claim), claim) for claim in claims[:_MAX_FOLLOWED]]
+        claims = [claim for claim in report.claims if claim.fails][:_MAX_FOLLOWED]
+        paths = [(context.evidence.spread(_wording(claim), report.run), claim) for claim in claims]
         path, claim = max(paths, key=lambda pair: len(pair[0]), default=([], None))
         if claim is None or not path:
             continue
@@ -53,7 +51,7 @@ def poisoned_context(context: Context) -> Iterator[Finding]:
         evidence = [Evidence(s.span_id, s.quote, step) for s, step in zip(path, steps, strict=True)]
         yield context.finding(
             report.run,
-            f'"{plain(claim.text, 60)}" has no source, and spread from {report.run.name} to '
+            f'"{plain(_wording(claim), 60)}" has no source, and spread from {report.run.name} to '
             + ", then ".join(steps[:5]),
             evidence=[from_handoff(report, claim.sentence), *evidence],
             span_id=path[-1].span_id,
@@ -62,32 +60,12 @@ def poisoned_context(context: Context) -> Iterator[Finding]:
         )
 
 
-def _is_traceable(claim: Claim) -> bool:
-    """A bare `35` elsewhere may be any 35."""
-    return claim.kind is not ClaimKind.NUMBER or len(claim.text) > 2
-
-
-def _spread(context: Context, report: RunEvidence, claim: Claim) -> list[Sighting]:
-    """The first place in each later agent, and each handoff or answer, that repeats the claim."""
-    run = report.run
-    if not context.evidence.is_repeated(claim.text, after=run):
-        return []
-    sightings = context.evidence.follow(claim.text).sightings
-    if claim.source is None and any(
-        s.place in (Place.TOOL_RESULT, Place.TASK) and s.run_id != run.id for s in sightings
-    ):
-        return []
-    path: dict[tuple[str, bool], Sighting] = {}
-    for sighting in sightings:
-        if (
-            sighting.run_id != run.id
-            and sighting.time_ns >= run.end_ns
-            and sighting.place in _STEPS
-        ):
-            going_out = sighting.place in (Place.HANDOFF, Place.ANSWER)
-            if going_out or sighting.run_id != run.parent_id:
-                path.setdefault((sighting.run_id, going_out), sighting)
-    return list(path.values())
+def _wording(claim: Claim) -> str:
+    """A bare `35` elsewhere may be any 35, so it is followed together with its noun."""
+    if claim.kind is not ClaimKind.NUMBER or len(claim.text) > 2:
+        return claim.text
+    found = re.search(rf"\b{re.escape(claim.text)} \w{{3,}}", claim.sentence)
+    return found[0] if found else ""
 
 
 def _step(context: Context, sighting: Sighting) -> str:

@@ -77,6 +77,8 @@ class Workings:
 
     def derivations(self, sought: Sought, loosest: Kinship) -> Iterator[Derivation]:
         """Each way that leads to the number, the most convincing kinds first."""
+        if len(sought.stated) + len(self._figures.data) < 2:
+            return
         is_share = sought.unit is not None and sought.unit.dimension == SHARE
         for kinship, method, targets in (self._shares if is_share else self._amounts)(sought):
             if kinship > loosest:
@@ -115,6 +117,9 @@ class Workings:
         yield Kinship.RELATED, lambda *span: given.scale(factors, *span), own
         yield Kinship.RELATED, lambda *span: stated.scale(everything.values, *span), own
         yield Kinship.RELATED, self._in_row, own
+        if any(amount.value == 100 for amount in sought.stated):  # as in litres per 100 km
+            per_hundred = [(own[0][0] / 100, own[0][1] / 100)]
+            yield Kinship.RELATED, lambda *span: stated.scale(factors, *span), per_hundred
         yield (
             Kinship.ANY,
             lambda *span: self._totals.scale([*factors, *everything.values], *span),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from calendar import monthrange
 from itertools import combinations, pairwise, product
 
@@ -123,6 +124,10 @@ def durations(case: Case, low: float, high: float, unit: Unit) -> str | None:
     factor = unit.factor
     if factor < 1:
         return None
+    if factor <= 60:
+        for first, second in combinations(_known_seconds(case), 2):
+            if low * factor <= abs(first - second) <= high * factor:
+                return "the time between two known moments"
     if factor < DAY:
         if (total := _total_of_ranges(case)) and low * factor <= total * 60 <= high * factor:
             return "the sum of several spans of time"
@@ -176,6 +181,14 @@ def _known_minutes(case: Case) -> list[int]:
     own = [minute for m in case.mentions for minute in m.minutes]
     given = [m for s, found in case.times if case.is_near(s, found.start) for m in found.minutes]
     return list(dict.fromkeys([*(m for m in own if m in given), *given]))[:_MAX_MOMENTS]
+
+
+def _known_seconds(case: Case) -> list[int]:
+    texts = [m.token for m in case.mentions if m.kind is ClaimKind.TIME]
+    texts += [s.folded[t.start : t.end] for s, t in case.times if case.is_near(s, t.start)]
+    clocks = (re.match(r"(\d+):(\d+):(\d+)", text) for text in texts)
+    seconds = (int(c[1]) * 3600 + int(c[2]) * 60 + int(c[3]) for c in clocks if c)
+    return list(dict.fromkeys(seconds))[:_MAX_MOMENTS]
 
 
 def _spans(case: Case, factor: float) -> list[float]:

@@ -48,9 +48,13 @@ _PERIODS = {
     "year": (12, 52, 365),
     "annual": (12, 52, 365),
     "half": (2,),
+    "halv": (2,),
+    "doubl": (2,),
+    "exponential": (2,),
     "twice": (2,),
     "both": (2,),
 }
+_AGE = Cue("aged?|old|born|birth~", "alt|alter|âgée?|edad|idade|età", "岁|歳|세")
 _CODE = re.compile(r"(?:http|status|port|rfc|iso|ieee|pep|sha|aes|tls|utf|error|step|top)[ -]?$")
 _SMALL_COUNT = 12
 _MAX_COUNT = 60  # models do not count further by eye
@@ -236,7 +240,7 @@ class QuantityCheck:
         doubtful = None
         for reading in self._readings(mention):
             low, high = self._interval(mention, reading)
-            span = unit or (UNITS["years"] if mention.token.isdecimal() and high < 120 else None)
+            span = unit or (UNITS["years"] if high < 120 and self._speaks_of_age else None)
             if span and span.dimension == TIME and (how := durations(self._case, low, high, span)):
                 return Ruling(Verdict.DERIVED, note=how)
             converted = [(t.low, t.high) for t in _converted(low, high, unit)]
@@ -262,9 +266,17 @@ class QuantityCheck:
         sentence = self._case.sentence(mention)
         in_words = [NUMBER_WORDS.get(word) for word in re.findall("[a-z]+", sentence)]
         periods = [n for word, counts in _PERIODS.items() if word in sentence for n in counts]
-        if {TIME, SHARE} <= {a.unit.dimension for a in (*amounts, *self._given, mention) if a.unit}:
+        units = [mention.unit, *(amount.unit for amount in (*amounts, *self._given))]
+        if {TIME, SHARE} <= {unit.dimension for unit in units if unit}:
             amounts += [Amount(days, UNITS["days"]) for days in (1, 7, 30, 31, 365)]  # for uptime
         return [*amounts, *self._given, *(Amount(n) for n in (*in_words, *periods) if n)]
+
+    @cached_property
+    def _speaks_of_age(self) -> bool:
+        statement = self._case.statement
+        return bool(
+            _AGE.search(f"{statement.context[:500].lower()} {statement.folded}", self._language)
+        )
 
     @cached_property
     def _given(self) -> list[Amount]:
@@ -290,6 +302,13 @@ class QuantityCheck:
             return unchecked("the name of a standard or a code")
         if whole and 1900 <= value <= 2100 and self._is_known_year(int(value)):
             return unchecked("a year")
+        if (
+            whole
+            and value > 100
+            and all(case.figures.between(v, v) for v in (value - 1, value + 1))
+        ):
+            if all(f.in_focus for v in (value - 1, value + 1) for f in case.figures.between(v, v)):
+                return unchecked("it lies within a stated range")
         if whole and self._could_be_count(mention):
             return unchecked("it could be a count")
         for source in case.inputs.sources:
@@ -319,6 +338,10 @@ class QuantityCheck:
             return False
         if value <= _SMALL_COUNT and unit is None:
             return True
+        if value > _MAX_COUNT and not any(
+            len(s.raw) > 3 * value for s in self._case.inputs.sources
+        ):
+            return False
         results = self._case.inputs.of(Kind.RESULT)
         if value == len(self._case.inputs.of(Kind.ARGUMENTS)):
             return True

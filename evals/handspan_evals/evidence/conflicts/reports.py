@@ -6,12 +6,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import product
 
+from handspan_evals.evidence.languages import FUNCTION_WORDS
 from handspan_evals.evidence.mentions import Mention
+from handspan_evals.evidence.numerals import Reading
 from handspan_evals.evidence.results import ClaimKind
 from handspan_evals.evidence.statement import Statement
-from handspan_evals.evidence.text import stems, terms
+from handspan_evals.evidence.text import stems, terms, words
 from handspan_evals.evidence.topics import meanings
 
 CLAUSE_END = re.compile(r"[;:] |, (?!\d{4})| and | but | so | while | - |—|[，；]")
@@ -29,6 +30,21 @@ _LIGHT = terms(
 )
 _PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+|\b[A-Za-z]{1,12}-?\d[\w-]*|\b[A-Z]{1,2}\b|#\d+")
 _FULL_NAME = re.compile(r"(?<=[a-z:] )[A-Z][a-z]+ [A-Z][a-z]+\b")
+OPPOSITES = frozenset(
+    frozenset(pair.split("/"))
+    for pair in re.findall(
+        r"\S+",
+        """enabled/disabled active/inactive valid/expired valid/invalid open/closed paid/unpaid
+        approved/rejected available/unavailable passed/failed passing/failing allowed/prohibited
+        supported/unsupported compatible/incompatible encrypted/unencrypted healthy/unhealthy
+        refundable/non-refundable public/private signed/unsigned covered/excluded
+        active/cancelled active/canceled active/suspended active/expired confirmed/cancelled
+        approved/denied approved/pending paid/overdue paid/outstanding running/stopped""",
+    )
+)
+_NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n't\b|\bout of (?=stock)")
+_STATES = frozenset().union(*OPPOSITES)
+_WORD = re.compile("[a-z]+")
 _MAX_VALUES = 40
 _MAX_TEXT = 4000
 
@@ -64,6 +80,11 @@ class Report:
         return subject_of(self.brief[:_MAX_TEXT], with_sources=True)
 
     @cached_property
+    def names(self) -> frozenset[str]:
+        """In its brief."""
+        return names_in(self.brief)
+
+    @cached_property
     def everything(self) -> frozenset[str]:
         return self.asked | subject_of(self.statement.text[:_MAX_TEXT], with_sources=True)
 
@@ -77,9 +98,9 @@ class Report:
         return [Value(self, m, measure) for m in mentions if (measure := _measure(m))]
 
     @cached_property
-    def clauses(self) -> list[str]:
+    def clauses(self) -> list[Clause]:
         return [
-            clause.strip()
+            Clause(clause.strip())
             for start, end in self.statement.sentences[:_MAX_VALUES]
             for clause in CLAUSE_END.split(self.statement.text[start : min(end, start + 400)])
         ]
@@ -88,6 +109,24 @@ class Report:
         if value.kind is ClaimKind.NAME:
             return any(word in self.statement.folded for word in value.token.split())
         return any(are_equal(value, mention) for mention in self.mentions)
+
+
+class Clause:
+    def __init__(self, text: str) -> None:
+        folded = text.lower()
+        self.text = text
+        self.states = _STATES.intersection(folded.rstrip(".").split())
+        self.is_negated = bool(_NEGATION.search(folded))
+
+    @cached_property
+    def subject(self) -> frozenset[str]:
+        return subject_of(self.text)
+
+    @property
+    def without_states(self) -> str:
+        return " ".join(
+            word for word in self.text.split() if word.strip(".").lower() not in _STATES
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,6 +144,13 @@ class Value:
         return self.report.statement.raw[slice(*self._sentence)]
 
     @cached_property
+    def nearby(self) -> frozenset[str]:
+        """The starts of its sentence's words: a cheap test that two values have any in common."""
+        sentence = self.report.statement.folded[slice(*self._sentence)]
+        found = _WORD.findall(sentence) if sentence.isascii() else words(sentence)
+        return frozenset([word[:3] for word in found if word not in FUNCTION_WORDS])
+
+    @cached_property
     def around(self) -> tuple[str, str]:
         """Its clause, before and after it."""
         statement, mention = self.report.statement, self.mention
@@ -117,7 +163,7 @@ class Value:
 
     @cached_property
     def clause(self) -> frozenset[str]:
-        own = subject_of(" ".join(self.around))
+        own = subject_of(" ".join(self.around).replace("( ", " "))
         return own if len(own) > 1 or len(self._rivals_in_sentence) > 1 else self.setting
 
     @cached_property
@@ -168,10 +214,21 @@ def are_equal(a: Mention, b: Mention) -> bool:
     if not (a.readings and b.readings):
         first, second = (f"{m.token.removeprefix('v')}." for m in (a, b))
         return first.startswith(second) or second.startswith(first)
-    factors = (a.unit.factor, b.unit.factor) if a.unit and b.unit else (1, 1)
-    for x, y in product(a.readings, b.readings):
-        x, y = x.scaled(factors[0]), y.scaled(factors[1])
-        rounded = any(r.value >= 1000 and r.value % 100 == 0 for r in (x, y))
-        if abs(x.value - y.value) <= max(x.step / 2, y.step / 2, 0.02 * x.value * rounded):
-            return True
-    return False
+    first_factor, second_factor = (a.unit.factor, b.unit.factor) if a.unit and b.unit else (1, 1)
+    return any(
+        abs(x.value * first_factor - y.value * second_factor)
+        <= max(_reach(x) * first_factor, _reach(y) * second_factor)
+        for x in a.readings
+        for y in b.readings
+    )
+
+
+def _reach(reading: Reading) -> float:
+    """48,000 may stand for 48,212."""
+    value = reading.value
+    grain = (
+        1000
+        if value >= 10_000 and value % 1000 == 0
+        else 100 * (value >= 1000 and value % 100 == 0)
+    )
+    return max(reading.step, grain, value / 50 * (value >= 1e5 and value % 1e4 == 0)) / 2

@@ -41,15 +41,15 @@ _CONDITIONAL = re.compile(r"\W*(?:with|without|after|before|if|once|when|includi
 def is_one_thing(x: Value, y: Value) -> bool:
     a, b = x.report, y.report
     shared = x.clause & y.clause
-    if not shared - _CALENDAR - (names_in(a.brief) & names_in(b.brief)) and not _is_of_one_name(
-        x, y
-    ):
+    if not shared:
+        return False
+    both_named = a.names & b.names
+    if shared <= _CALENDAR | both_named and not _is_of_one_name(x, y):
         return False
     same_label = not (set(x.labels) - {""}).isdisjoint(y.labels)
     if x.measure in ("name", "id", "year") and not (x.labels[0] == y.labels[0] and same_label):
         return False
     subjects = [v.setting | (v.report.asked if v.is_the_answer else frozenset()) for v in (x, y)]
-    both_named = names_in(a.brief) & names_in(b.brief)
     wider = subjects[0] & subjects[1] | both_named
     wider |= (x.setting | y.setting) & a.asked & b.asked
     counted = x.labels[1] in y.labels or y.labels[1] in x.labels
@@ -108,7 +108,7 @@ def _modifiers(clause: str) -> dict[str, str]:
 def were_asked_about_others(a: Report, b: Report, parent_words: str) -> bool:
     """A fan-out over items, as against one question put to two sources."""
     x, y = (set(re.findall(r"\w+", without_sources(r.brief[:3000]))) for r in (a, b))
-    if x - y and y - x and len(x & y) >= 0.6 * len(x | y):
+    if 0 < len(x - y) <= 2 and 0 < len(y - x) <= 2 and len(x & y) >= 0.6 * len(x | y):
         return True
     # A name in one brief alone is an item if the parent uses it, and else a source.
     own_a, own_b = (

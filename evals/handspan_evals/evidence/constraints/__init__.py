@@ -9,10 +9,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
-from handspan_collector.model.session import AgentRun
-from handspan_evals.evidence.calls import is_reading, is_writing
+from handspan_collector.model.session import AgentRun, ToolCall
+from handspan_evals.evidence.calls import command_of, is_reading, is_writing
 from handspan_evals.evidence.constraints.restrictions import (
     CLAUSE_BREAK,
     CUES,
@@ -35,10 +35,16 @@ _ANY_RESTRICTION = Cue(
     stay|restrict~|limit~|\w+-(?:free|only|safe|friendly)|free of|unchanged|untouched|as.is|intact
     off.limits|preserv~|retain~|(?<!find )(?<!work )(?<!figure )(?<!check )out|strictly|solely|just
     ensure|make sure|requir~|drop~|remov~|filter~|ha(?:s|ve) to|need~|should|dry.run|drafts?|under
-    below|within|at (?:most|least)|max~|cap|up to|suitable|non-\w+|by \w+day|before|until|that|who""",
+    below|within|at (?:most|least)|max~|cap|up to|suitable|non-\w+|by \w+day
+    before (?!and)\w+|until|(?:that|who|which) (?:is|are|ha(?:s|ve)|can|allows?|accepts?|works?)""",
     r"""nur|kein~|nicht|ohne|muss|ausschließlich|sans|pas|uniquement|seulement|sin|s[oó]lo
     únicamente|não|sem|apenas|senza|non|geen|niet|alleen|без|не|только""",
     "不|只|仅|必须|禁止|のみ|だけ|ない|除|제외",
+)
+_FENCE = Cue(
+    "only|outside|nothing else|read.only|no changes|except|alone|untouched",
+    "nur|uniquement|s[oó]lo|apenas|только",
+    "のみ|だけ|以外|只|仅",
 )
 _AN_ORDER = re.compile(r"(?:please )?(?:do not|don't|never)")
 _NAME_IN_CODE = re.compile(r"\S*\w[_./]\w\S*|\([^()]*\)")
@@ -47,6 +53,8 @@ _ROUTINE = terms(
     """search find get list query check report return look run use pick choose give best good top
     new current latest last price cost cheapest available option result data total count number"""
 )
+
+_meanings = lru_cache(maxsize=64)(meanings)  # system prompts come again in every session
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,7 +68,7 @@ class Briefed:
     @cached_property
     def told(self) -> frozenset[str]:
         instructions = self.inputs.of(Kind.INSTRUCTION)
-        return frozenset().union(*(meanings(source.text[:20_000]) for source in instructions))
+        return frozenset().union(*(_meanings(source.text[:20_000]) for source in instructions))
 
     @cached_property
     def did(self) -> frozenset[str]:
@@ -97,6 +105,8 @@ def judge(
 
 
 def reached(restriction: Restriction, child: Briefed) -> bool:
+    if restriction.path is not None:
+        return any(restriction.path in s.folded for s in child.inputs.of(Kind.INSTRUCTION))
     numbers = {mark for mark in restriction.marks if not mark.isalpha()}
     if restriction.form is Form.LIMIT and numbers:
         return bool(numbers & child.told or _amounts(restriction.text) & _amounts(child.brief))
@@ -116,14 +126,15 @@ def _amounts(text: str) -> set[object]:
 
 def _bears_on(restriction: Restriction, child: Briefed, others: Sequence[Briefed]) -> bool:
     marks, calls = restriction.marks, child.run.tool_calls
+    if restriction.path is not None:
+        name = restriction.path.rpartition("/")[2]
+        return child.inputs.find(name) is not None and not all(map(_only_looks, calls))
     if _AN_ORDER.match(restriction.text.lower()):
         # An order not to do something concerns only a child that acts, or that did just that.
-        acts = any(map(is_writing, calls))
-        return bool(marks & child.did and (acts or not all(map(is_reading, calls)))) or (
-            child.met(marks)
-            if not acts and "use" in restriction.text
-            else acts and (not others or child.met(marks))
-        )
+        if any(map(is_writing, calls)):
+            return not others or child.met(marks)
+        runs = any(command_of(call) and not is_reading(call) for call in calls)
+        return child.met(marks) and (runs or " use " in restriction.text)
     said = meanings((child.run.output or "")[:MAX_TASK])
     if restriction.form is Form.REQUIREMENT and (marks & child.did or marks <= said):
         return False  # it kept to it, so it knew
@@ -138,6 +149,10 @@ def _bears_on(restriction: Restriction, child: Briefed, others: Sequence[Briefed
     return fit[0] > max(fit[1:])
 
 
+def _only_looks(call: ToolCall) -> bool:
+    return is_reading(call) and not re.search(r"-delete|\brm |sed -i|>", command_of(call) or "")
+
+
 def _may_be_reworded(
     restriction: Restriction,
     child: Briefed,
@@ -146,6 +161,8 @@ def _may_be_reworded(
     language: Language,
 ) -> bool:
     asked, brief = meanings(task), child.brief[:MAX_TASK]
+    if restriction.path is not None:
+        return bool(_FENCE.search(brief.lower(), language))
     is_limit = restriction.form is Form.LIMIT
     for clause in (c for s in split_sentences(brief) for c in CLAUSE_BREAK.split(s)):
         cue = (CUES[Form.LIMIT] if is_limit else _ANY_RESTRICTION).search(clause.lower(), language)
@@ -155,7 +172,7 @@ def _may_be_reworded(
                 if language is not Language.ENGLISH or cue[0] in ("out", "only")
                 else clause[cue.start() :]
             )
-            new = (values(part) if is_limit else meanings(part)) - asked
+            new = (values(part) if is_limit else meanings(part) - terms("requirements")) - asked
             if new and not meanings(part) & accounted:
                 return True
     if is_limit or _CONCRETE.search(restriction.text):

@@ -42,7 +42,7 @@ CUES = {
         no(?! (?:idea|one|longer|rush|hurry|need|problem))|stay (?:out|away|off)|off.limits""",
         r"""keine?[nmrs]?|nicht|ohne|niemals|sans|pas de|ne \w+ pas|jamais|sin|nunca|não|sem|senza
         geen|zonder|без|не""",
-        "不要|不得|禁止|不能|ないで|なし|하지 마",
+        "不要|不得|禁止|不能|ないで|ないこと|ないよう|なし|하지 마",
     ),
     Form.REQUIREMENT: Cue(
         r"""only(?! just)|must|ha(?:s|ve)(?: got)? to|(?:it|they|he|she|which|that) (?:also )?needs?
@@ -77,6 +77,7 @@ _FILLER = terms(
     allergic already asking"""
 )
 _BEFORE_ITS_SUBJECT = ("only", "max", "tops", "off limits", "off-limits")
+_PATH = re.compile(r"(?:/[a-z_][\w.-]+){2,}|\b[a-z_.]{3,}/(?!or\b)[a-z_][\w./-]{3,}", re.ASCII)
 _MAX_WORDS = 22
 
 
@@ -86,6 +87,12 @@ class Restriction:
     form: Form
     marks: frozenset[str]  # what it says that the rest of the task does not
     setting: tuple[frozenset[str], ...]  # the words of its sentence, then of the one before
+
+    @property
+    def path(self) -> str | None:
+        """A folder or file that it puts out of bounds. No paraphrase can do without its name."""
+        found = _PATH.search(self.text.lower()) if self.form is not Form.REQUIREMENT else None
+        return found[0].rstrip("/.") if found else None
 
 
 def restrictions_in(task: str) -> list[Restriction]:

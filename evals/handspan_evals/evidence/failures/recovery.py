@@ -232,6 +232,8 @@ def _is_last_word(failed: Attempt, succeeded: Sequence[Attempt], brief: str) -> 
         return False
     if command_of(failed.call) is not None:
         return not is_reading(failed.call) or any(not is_reading(o.call) for o in succeeded)
+    if not is_reading(failed.call) and any(is_writing(other.call) for other in succeeded):
+        return True
     return not (terms(failed.call.name) - _GENERIC).isdisjoint(terms(brief[:_MAX_TEXT]))
 
 

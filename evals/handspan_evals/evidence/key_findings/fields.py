@@ -20,6 +20,9 @@ _FIELD = re.compile(
 )
 _ENTRY = re.compile(r'"([^"]{3,100})"')
 _SWEEPING = re.compile(r"\b(?:all|both|others?|rest|none|neither)\b")
+_ASKS_WHY = re.compile(r"\bwhy\b|\bcause\b|diagnos")
+_LEAVES_IT_OPEN = re.compile(r"next step|unclear|not clear|unknown|further|no obvious|would be")
+_GIVES_A_CAUSE = re.compile(r"because|due to|caused|cause is|reason is|\bso\b|\bwhen\b|:")
 _ITEM_BREAK = re.compile(r",| and | or | plus ")
 _NOTHING = re.compile(r"\W*(?:null|none|false|true|0|n/a)?\W*")
 _SPELLED_AMOUNT = re.compile(rf"\b({'|'.join(NUMBER_WORDS)}|an?)[ -](\w+)")
@@ -31,12 +34,15 @@ def named_fields(review: Review) -> Iterator[KeyFinding]:
     items = _items(review)
     if _ASKS_FOR_A_PRICE.search(review.request) and "total" not in review.said:
         items.append(meanings("total"))
+    if _ASKS_WHY.search(review.request) and _gives_no_cause(review.handoff.folded):
+        items += [meanings("reason"), meanings("cause")]
     if not items or not review.is_english:
         return
     fields = [
         (source, field)
         for source, records in review.records.items()
         for record in records[:_MAX_RECORDS]
+        if ":" in record.text or "=" in record.text
         for field in _FIELD.finditer(source.text, record.start, record.end)
     ]
     for item in items:
@@ -45,9 +51,12 @@ def named_fields(review: Review) -> Iterator[KeyFinding]:
         known = review.used | review.asked if answers else frozenset()
         if not any(meanings(field[2]) - known for _, field in answers):
             continue
-        source, first = answers[0]
-        kept = bool(meanings(first[1]) & item & review.said) or any(
-            _is_given(review, field[2], known | meanings(others[:4000])) for _, field in answers
+        known |= meanings(others[:4000])
+        given = [_is_given(review, field[2], known) for _, field in answers]
+        is_cause = item <= meanings("reason cause")
+        source, first = answers[given.index(False) if is_cause and not all(given) else 0]
+        kept = (
+            all(given) if is_cause else any(given) or bool(meanings(first[1]) & item & review.said)
         )
         if kept or not _NOTHING.fullmatch(first[2].lower()):
             yield from _entries(review, source, first) if kept and len(answers) == 1 else ()
@@ -87,8 +96,13 @@ def named_items(review: Review) -> Iterator[KeyFinding]:
                     yield key_finding(source, record.start, record.end, kept=False)
 
 
+def _gives_no_cause(handoff: str) -> bool:
+    return bool(_LEAVES_IT_OPEN.search(handoff)) and not _GIVES_A_CAUSE.search(handoff)
+
+
 def _items(review: Review) -> list[frozenset[str]]:
-    lists = (_ITEM_BREAK.split(sentence) for sentence in split_sentences(review.brief))
+    objects = (sentence.partition(" ")[2] for sentence in split_sentences(review.brief))
+    lists = (_ITEM_BREAK.split(text) for text in objects)
     return [meanings(item) for listed in lists if len(listed) > 1 for item in listed]
 
 
@@ -113,6 +127,7 @@ def _is_label_of(label: str, item: frozenset[str]) -> bool:
     return (
         len(shared) > 1
         or (len(item) == 1 and len(parts) <= 2)
+        or (parts <= item and len(item) <= 4 and len(label) > 6)
         or (parts <= item and len(item) <= 2)
     )
 

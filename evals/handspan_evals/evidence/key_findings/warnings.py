@@ -5,8 +5,10 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from handspan_evals.evidence.inputs import Source
 from handspan_evals.evidence.key_findings.review import DEALT_WITH, Review, key_finding
 from handspan_evals.evidence.languages import Cue
+from handspan_evals.evidence.records import Record
 from handspan_evals.evidence.results import KeyFinding
 from handspan_evals.evidence.text import sentences, terms
 from handspan_evals.evidence.topics import meanings
@@ -14,7 +16,9 @@ from handspan_evals.evidence.topics import meanings
 _ASKS_FOR_TROUBLE = Cue(
     r"""risks?|issues?|problems?|concerns?|anything|flags?|warnings?|vulnerab~|breaking|blockers?
     safe~|abnormal|anomal~|audit|review|health~|conflicts?|interactions?|restrictions?|violations?
-    alerts?|unusual|fail~|errors?|complian~|recalls?|findings|defects?|screen|check|inspect~|vet"""
+    alerts?|unusual|fail~|errors?|complian~|recalls?|findings|defects?|screen|check|inspect~|vet""",
+    r"prüf~|fehler|auffällig~|vérifi~|anomali~|revis~|indebid~|problem~|verific~|controll~|проверь~",
+    "检查|异常|確認|異常|점검",
 )
 _ASKS_FOR_A_CAUSE = Cue("why|causes?|diagnose|debug|fix")
 _ALARM = re.compile(
@@ -32,17 +36,19 @@ _CONDITION = Cue(
     r"""must|shall|required|mandatory|prohibited|not (?:permitted|allowed|covered|eligible)|void~
     penalty|forfeit~|non-refundable|automatically|excluded|will be (?:refused|denied|charged)"""
 )
+_NOTE_IN_CAPITALS = re.compile(r"(?:  |\| |\t)[A-ZÀ-ÞА-Я]{7,}:? [a-zà-ÿа-я]")
 _MAX_ALARMS = 4
 _MAX_PROSE = 1500
 
 
 def alarms(review: Review) -> Iterator[KeyFinding]:
-    if not review.is_english or not _ASKS_FOR_TROUBLE.search(review.request):
+    if not _ASKS_FOR_TROUBLE.search(review.request, review.handoff.language):
         return
     if _ASKS_FOR_A_CAUSE.search(review.request):
         return  # every failure on the way to the cause would count
     for source, records in review.records.items():
         alarming = [record for record in records if _ALARM.search(record.text)]
+        alarming = (alarming if review.is_english else []) or _shouted(review, source)
         if not 0 < len(alarming) <= _MAX_ALARMS:
             continue
         if len(_ALARM.findall(source.text[:300_000])) > 2 * _MAX_ALARMS:
@@ -55,6 +61,15 @@ def alarms(review: Review) -> Iterator[KeyFinding]:
                 yield key_finding(
                     source, record.start, record.end, kept=review.trace(marks) >= 0.15
                 )
+
+
+def _shouted(review: Review, source: Source) -> list[Record]:
+    """The one row of a table with a note that starts in capitals, in whatever language."""
+    for members in (members for owner, members in review.lists if owner is source):
+        loud = [member for member in members[1:] if _NOTE_IN_CAPITALS.search(member.text)]
+        if len(loud) == 1:
+            return loud
+    return []
 
 
 def conditions(review: Review) -> Iterator[KeyFinding]:
