@@ -143,11 +143,15 @@ class MLflow(_Server):
         super().__init__(folder, command, "/health", environment, {"x-mlflow-experiment-id": "0"})
 
     def stored_spans(self):
-        with closing(sqlite3.connect(self.db)) as database:
-            return database.execute("SELECT count(*) FROM spans").fetchone()[0]
+        return self._ask("SELECT count(*) FROM spans")
 
     def disk_bytes(self):
-        return sum(file.stat().st_size for file in self.folder.glob(f"{self.db.name}*"))
+        """Without its log, which would count against a short run."""
+        return self._ask("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size")
+
+    def _ask(self, query):
+        with closing(sqlite3.connect(self.db)) as database:
+            return database.execute(query).fetchone()[0]
 
 
 def cpu_seconds(process):

@@ -18,7 +18,7 @@ from handspan_collector.errors import HandspanError
 from handspan_collector.store.duckdb import schema
 
 # Small row groups keep checkpoints and look-ups short. DuckDB does not remember the size.
-_OPTIONS = "TYPE duckdb, ROW_GROUP_SIZE 8192"
+_OPTIONS = "TYPE duckdb, ROW_GROUP_SIZE 4096"
 _WORKING_MEMORY = "512MB"
 _RESTING_MEMORY = "80MB"  # more than what awaits a checkpoint, or that would be written out twice
 _CONFIG: dict[str, str | bool | int | float | list[str]] = {
