@@ -28,8 +28,8 @@ def undelivered_handoff(context: Context) -> Iterator[Finding | Measure]:
     parent then works from an empty string, an error or a launch notice.
 
     Not when the result comes in an envelope, in other words, or later from a background run; when
-    control was transferred; when the parent's windows were not recorded; or while the session is
-    still running.
+    control was transferred; when the parent's windows were not recorded whole; or while the
+    session is still running.
     """
     for run, delegation in context.handoffs():
         produced, instead = delegation.produced or "", delegation.received or ""
@@ -39,6 +39,10 @@ def undelivered_handoff(context: Context) -> Iterator[Finding | Measure]:
             yield context.part(run, "delivered", None, "the session is still running")
             continue
         parent = context.session.run_by_id[delegation.parent_id]
+        # With a sibling's call damaged too, requests and results may be paired wrongly.
+        if lost_data(context, delegation.received_span_id) or parent.id in context.shared(_muddled):
+            yield context.part(run, "delivered", None, "the trace lost part of the delegation")
+            continue
         seen_at = delegation.received_span_id or delegation.span_id or parent.id
         yield context.part(run, "delivered", 0.0, f"{parent.name} never saw it")
         yield context.finding(
@@ -49,6 +53,11 @@ def undelivered_handoff(context: Context) -> Iterator[Finding | Measure]:
                 Evidence(seen_at, instead.strip() or "(nothing)", "received"),
             ],
         )
+
+
+def _muddled(context: Context) -> set[str]:
+    """The parents one of whose delegating spans lost data."""
+    return {d.parent_id for d in context.session.delegations if lost_data(context, d.span_id)}
 
 
 @rule(

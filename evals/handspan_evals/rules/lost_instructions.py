@@ -10,7 +10,7 @@ from handspan_collector.model.results import Evidence, Finding
 from handspan_collector.model.session import AgentRun, ModelCall
 from handspan_evals.evidence.text import split_sentences, terms
 from handspan_evals.rules.api import rule
-from handspan_evals.rules.calls import listing
+from handspan_evals.rules.calls import listing, lost_data
 from handspan_evals.rules.context import Context
 from handspan_evals.rules.windows import turns
 
@@ -45,7 +45,10 @@ def lost_instructions(context: Context) -> Iterator[Finding]:
     for run in context.session.runs:
         calls = [call for call in turns(run) if call.window and not call.window_is_partial]
         if len(calls) > 1 and not _extends(calls[-1].window or (), calls[0].window or ()):
-            yield from _check(context, run, [c for c in calls if _continues(c, calls[0])])
+            whole = (call for call in calls[1:] if not lost_data(context, call.span_id))
+            yield from _check(
+                context, run, [calls[0], *(c for c in whole if _continues(c, calls[0]))]
+            )
 
 
 def _check(context: Context, run: AgentRun, calls: Sequence[ModelCall]) -> Iterator[Finding]:

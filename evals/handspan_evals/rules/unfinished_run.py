@@ -23,6 +23,7 @@ from handspan_evals.rules.windows import turns
 _FINISHED = frozenset(
     ("completed", "complete", "done", "finished", "ok", "success", "succeeded", "successful")
 )
+_LONGEST_NOTICE = 120
 ADMITS_A_STOP = re.compile(
     r"(?<![a-z])(?:abort|block|budget|cancel|crash|cut.off|denied|did(?: not|n.t)|error|exceed"
     r"|exception|exhaust|fail|incomplete|interrupt|killed|limit|max(?:imum)?[ _](?:\w+ ){0,2}"
@@ -89,9 +90,11 @@ def _told_finished(context: Context, run: AgentRun, delegation: Delegation) -> S
     if not received.strip():
         return Severity.ERROR
     # What a model says as it calls a tool cannot admit a stop that it does not see coming.
-    mid_task = last and last.reply and last.reply.requests and holds(last.reply.text, received)
-    if mid_task and run.status is RunStatus.CUT_OFF:
+    remarks = (c.reply.text for c in turns(run) if c.reply and c.reply.requests and c.reply.text)
+    if run.status is RunStatus.CUT_OFF and any(holds(remark, received) for remark in remarks):
         return Severity.ERROR
+    if delegation.produced != received and len(received) > _LONGEST_NOTICE:
+        return None  # a report that no recorded call wrote: its last spans are likely lost
     may_admit = ADMITS_A_STOP.search(received) or language_of(received) is not Language.ENGLISH
     return None if may_admit else Severity.WARNING
 

@@ -1,5 +1,6 @@
 import html
 import json
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -7,7 +8,7 @@ from hypothesis import strategies as st
 
 from handspan_evals.rules.cuts import find_cut, holds
 from tests.evals.engine.scoring import found, lead_with, only, parts_of, score, score_of, worker
-from tests.support.traces import Tool, TraceBuilder, say
+from tests.support.traces import Tool, TraceBuilder, say, trace
 
 REPORT = (
     "The kiln's east burner is sooted up & misfires.\nThe west burner is sound. "
@@ -30,6 +31,12 @@ def test_a_result_that_never_arrives(instead):
     assert (finding.agent, finding.severity) == ("worker", "error")
     assert score_of(scored, "handoff").value == 0
     assert not found(scored, "truncated-handoff")
+
+
+def test_a_delegation_whose_span_lost_attributes_is_not_blamed():
+    batch = trace(handed(""))
+    spans = [replace(s, dropped_attributes=int(s.name.endswith("delegate"))) for s in batch.spans]
+    assert not found(score(replace(batch, spans=spans)), "undelivered-handoff")
 
 
 def test_a_running_session_is_not_blamed_for_delivery():

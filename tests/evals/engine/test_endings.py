@@ -56,6 +56,11 @@ def test_words_from_the_middle_of_the_work_admit_nothing(said):
     assert only(score(stopped_child(said, said=said)), "unfinished-run").severity == "error"
 
 
+def test_a_report_from_spans_that_were_lost():
+    report = "The queue is drained, and its consumers are back at their usual pace. " * 2
+    assert not found(score(stopped_child(report)), "unfinished-run")
+
+
 def test_a_failed_delegating_call_tells_the_parent():
     assert not found(
         score(stopped_child("Next I will purge the queue.", call_failed=True)), "unfinished-run"
