@@ -8,9 +8,7 @@ from tests.support.server import wait_for
 
 DELEGATES = """
     handspan.configure()
-    with handspan.agent("lead") as lead:
-        with lead.model_call("m", "Go"):
-            pass
+    with handspan.agent("lead", session="chat-1") as lead:
         with lead.delegate(handspan.TaskPackage(role="worker", objective="Work")) as worker:
             with worker.tool_call("read"):
                 {}
@@ -39,12 +37,13 @@ def test_a_killed_process_still_shows_what_it_had_started(programs, collector):
         command, cwd=programs.folder, env=environment, stdin=subprocess.PIPE
     ) as process:
         try:
-            wait_for(lambda: collector.spans() and collector.events("delegation.tool"), "events")
+            wait_for(lambda: collector.events("delegation.tool_call"), "events")
         finally:
             process.kill()
     (state,) = collector.states()
     assert (state.role, state.stage, state.tool_calls) == ("worker", "started", ("read",))
     assert [run.name for run in collector.session().runs] == ["lead", "worker"]
+    assert collector.session().id == "chat-1"
 
 
 def test_an_agent_still_running_at_exit_is_cut_off(programs):

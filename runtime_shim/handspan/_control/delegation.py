@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from handspan import conventions as names
 from handspan._control.tool_call import end_refused
-from handspan._messages.attributes import tool_attributes
+from handspan._messages.attributes import CONVERSATION_ID, tool_attributes
 from handspan._recording.events import Events
 from handspan._recording.scope import Scope
 from handspan.errors import BudgetError, ForbiddenError, PolicyError
@@ -81,7 +81,8 @@ class Delegation:
 
     def started(self, child: Agent) -> None:
         policy = child._policy.to_json
-        self.events.send(child._scope, names.STARTED, {names.POLICY: policy, **self._parent()})
+        said = {names.POLICY: policy, CONVERSATION_ID: child._session, **self._parent()}
+        self.events.send(child._scope, names.STARTED, said)
 
     def finished(self, child: Agent, status: str, reason: str | None) -> None:
         """A child's failure shows here, whatever its parent does with the exception."""

@@ -20,6 +20,7 @@ from handspan._control.rights import Rights
 from handspan._control.run import RIGHTS_VARIABLE
 from handspan._control.wrapping import name_of, wrap
 from handspan._guard import guard
+from handspan._messages.attributes import CONVERSATION_ID
 from handspan._messages.plain import as_text, plain
 from handspan._recording.recorder import active_recorder, process
 from handspan._recording.scope import ambient
@@ -75,7 +76,7 @@ class AgentBlock(Block[Agent]):
     def _new_run(self) -> Agent:
         name, parent = self.name or "agent", None if self.traceparent else current()
         recorder = parent._recorder if parent else active_recorder()
-        attributes = {"gen_ai.conversation.id": self.session, names.CASE: self.case}
+        attributes = {CONVERSATION_ID: self.session, names.CASE: self.case}
         delegation = remote = None
         if parent is not None:
             delegation = Delegation(parent, name)

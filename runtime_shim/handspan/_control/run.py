@@ -21,7 +21,7 @@ from handspan._control.ledger import Ledger
 from handspan._control.rights import ANY_TOOL, Rights
 from handspan._control.state import State
 from handspan._guard import guard, warn_once
-from handspan._messages.attributes import Request
+from handspan._messages.attributes import CONVERSATION_ID, Request
 from handspan._messages.genai import text_messages
 from handspan._recording.recorder import Recorder
 from handspan._recording.scope import Scope, ambient, describe
@@ -77,6 +77,10 @@ class Run:
             names.DELEGATION_ID: delegation and delegation.id,
             **attributes,
         }
+        # On every span, so that a turn whose root never ends still belongs to its session.
+        inherited = delegation.parent._session if delegation else None
+        self._session: str | None = attributes.get(CONVERSATION_ID) or inherited
+        self._attributes[CONVERSATION_ID] = self._session
         self._scope: Scope = Scope(None, name, self._attributes, Context())  # until it begins
 
         self._keeps_windows = bool(recorder and recorder.content) or self._ledger.counts_tokens
@@ -172,6 +176,7 @@ class Run:
         self, name: str, attributes: dict[str, Any], kind: trace.SpanKind = trace.SpanKind.INTERNAL
     ) -> Scope:
         """A span below this agent's."""
+        attributes[CONVERSATION_ID] = self._session
         scope = Scope(self._recorder, name, attributes, self._scope.innermost(), kind)
         scope.agent = cast("Agent", self)
         return scope

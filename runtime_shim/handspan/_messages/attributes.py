@@ -11,6 +11,8 @@ from handspan._messages.plain import as_text, plain, to_json
 from handspan._messages.replies import Reply
 from handspan._messages.window import Entry, snapshot
 
+CONVERSATION_ID = "gen_ai.conversation.id"
+
 
 class Request(NamedTuple):
     """All that a model was given."""

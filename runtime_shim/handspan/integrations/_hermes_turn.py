@@ -13,6 +13,7 @@ from opentelemetry.trace import SpanKind
 
 from handspan import conventions as names
 from handspan._messages.attributes import (
+    CONVERSATION_ID,
     Request,
     reply_attributes,
     request_attributes,
@@ -42,7 +43,7 @@ class Turn:
     api_error: str | None = None  # of its last model call
 
     def __init__(self, name: str, task: str, parent: Context, attributes: dict[str, Any]) -> None:
-        self._name = name
+        self._name, self._session = name, attributes[CONVERSATION_ID]
         attributes |= {
             "gen_ai.operation.name": "invoke_agent",
             "gen_ai.agent.name": name,
@@ -62,7 +63,7 @@ class Turn:
     @classmethod
     def of_lead(cls, conversation: str, message: object) -> Turn:
         case = os.environ.get("HANDSPAN_CASE")
-        attributes = {"gen_ai.conversation.id": conversation, names.CASE: case}
+        attributes = {CONVERSATION_ID: conversation, names.CASE: case}
         turn = cls("hermes", visible_text(to_parts(plain(message))), ambient()[0], attributes)
         turn.conversation = conversation
         return turn
@@ -150,11 +151,16 @@ class Turn:
         attributes = {
             names.POLICY: policy,
             names.CONTEXT_SUMMARY: context,
+            CONVERSATION_ID: self._session,
             names.DELEGATION_ID: delegation_id,
         }
         child = Turn(role, str(hook.get("child_goal") or ""), call.scope.as_parent(), attributes)
         child._events, child._asked_in, child._max_iterations = events, call.scope, max_iterations
-        events.send(child._scope, names.STARTED, {names.POLICY: policy, **parent})
+        events.send(
+            child._scope,
+            names.STARTED,
+            {names.POLICY: policy, CONVERSATION_ID: self._session, **parent},
+        )
         call.children.append(child)
         return child
 
@@ -207,6 +213,7 @@ class Turn:
     def _below(
         self, name: str, attributes: dict[str, Any], kind: SpanKind = SpanKind.INTERNAL
     ) -> Scope:
+        attributes[CONVERSATION_ID] = self._session
         return Scope(self._scope.recorder, name, attributes, self._scope.as_parent(), kind)
 
 
