@@ -146,8 +146,9 @@ def _was_due(child: Run, parent: Run, is_whole: bool) -> bool:
         return False  # it was put under this parent by its words, not by the trace
     if use is None and not child.reading.owes_result:
         return False  # code, such as a guardrail, called it and read its result
-    if not is_whole and (child.kind is DelegationKind.BACKGROUND or parent.reading.is_inferred):
-        return False
+    is_answered = use is not None and use.answer is not None
+    if not is_whole and (child.kind is DelegationKind.BACKGROUND or not is_answered):
+        return False  # the window that holds it may be among the missing spans
     produced = child.output or ""
     if parent.output and holds(parent.output, produced):
         return False

@@ -14,6 +14,8 @@ _COMMON = frozenset(
     status error completed true false null""".split()  # noqa: SIM905
 )
 _RUN_OF_WORDS = 6  # this many in a row are a quotation, not chance
+_END_LENGTH = 16
+_ERROR = re.compile(r"\W{0,4}(?:an? )?\w{0,30}(?:error|exception)\b", re.IGNORECASE)
 _TAGGED_RESULT = re.compile(r"<result>\n?(.*?)\n?</result>", re.DOTALL)
 _STATUS = re.compile(r"""(?:\bstatus["']?\s*[:=]\s*["']?|<status>)([A-Za-z_-]{2,20})""")
 
@@ -42,13 +44,27 @@ def likeness(text: str, handoff: str, brief: str | None) -> Likeness:
         return Likeness.PART
     if said and f" {' '.join(said)}" in f" {' '.join(made)}":
         return Likeness.REWRITTEN
+    if _shares_an_end(text.strip(), handoff, brief or ""):
+        return Likeness.REWRITTEN
     news = _telling(made) - _telling(asked)
     shared = news & _telling(said)
-    if len(shared) >= 2 and len(shared) >= 0.3 * min(len(news), len(_telling(said))):
+    is_error = _ERROR.match(text) is not None
+    needed = (0.5 if is_error else 0.3) * min(len(news), len(_telling(said)))
+    if len(shared) >= max(2, needed):
         return Likeness.REWRITTEN
+    if is_error:
+        return Likeness.NONE
     is_faint = len(shared) >= 2 or (shared and len(news) < 4) or not news or _opens(said, made)
     may_be_translated = _is_latin(text) != _is_latin(handoff) and len(text) > len(handoff) / 4
     return Likeness.FAINT if is_faint or may_be_translated else Likeness.NONE
+
+
+def _shares_an_end(text: str, handoff: str, brief: str) -> bool:
+    """A cut may leave too few words to compare, beside a note that says that it was cut."""
+    head, tail = handoff[:_END_LENGTH], handoff[-_END_LENGTH:]
+    return (text.startswith(head) and head not in brief) or (
+        text.endswith(tail) and tail not in brief
+    )
 
 
 def _is_latin(text: str) -> bool:

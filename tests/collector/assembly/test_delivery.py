@@ -47,6 +47,7 @@ def delegating(told, name="session", **attributes):
         (repr({"answer": REPORT}), repr({"answer": REPORT})),
         (REPORT[:40], REPORT[:40]),
         (REPORT[:10], REPORT[:10]),
+        (f"{REPORT[:17]}… (cut to fit)", f"{REPORT[:17]}… (cut to fit)"),
         (json.dumps({"id": 7, "summary": REPORT[:50]}), REPORT[:50]),
         ("412 counted; 37 flooded until Tuesday.", "412 counted; 37 flooded until Tuesday."),
     ],
@@ -58,7 +59,14 @@ def test_wrapped_cut_or_rewritten_text_is_delivered(sent, received):
 
 
 @pytest.mark.parametrize(
-    "sent", ["", "Error: no reply within 30 s.", NOTICE, f"Finished: {BRIEF}", '{"ok": true}']
+    "sent",
+    [
+        "",
+        "Error: no reply before 37 s; the limit holds for every call made today.",
+        NOTICE,
+        f"Finished: {BRIEF}",
+        '{"ok": true}',
+    ],
 )
 def test_an_empty_or_unrelated_result_is_not(sent):
     delegation = delegation_with(sent)
