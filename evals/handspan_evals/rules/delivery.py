@@ -6,7 +6,12 @@ from collections.abc import Iterator
 
 from handspan_collector.display import percent
 from handspan_collector.model.results import Evidence, Finding, Severity
-from handspan_collector.model.session import AgentRun, Delegation, DelegationKind, Delivery
+from handspan_collector.model.session import (
+    AgentRun,
+    Delegation,
+    DelegationKind,
+    Delivery,
+)
 from handspan_evals.rules.api import Measure, rule
 from handspan_evals.rules.calls import lost_data, quote_handoff
 from handspan_evals.rules.context import Context
@@ -39,9 +44,8 @@ def undelivered_handoff(context: Context) -> Iterator[Finding | Measure]:
             yield context.part(run, "delivered", None, "the session is still running")
             continue
         parent = context.session.run_by_id[delegation.parent_id]
-        # With a sibling's call damaged too, requests and results may be paired wrongly.
-        if lost_data(context, delegation.received_span_id) or parent.id in context.shared(_muddled):
-            yield context.part(run, "delivered", None, "the trace lost part of the delegation")
+        if parent.id in context.shared(_muddled):
+            yield context.part(run, "delivered", None, "the trace lost part of the parent's run")
             continue
         seen_at = delegation.received_span_id or delegation.span_id or parent.id
         yield context.part(run, "delivered", 0.0, f"{parent.name} never saw it")
@@ -55,9 +59,9 @@ def undelivered_handoff(context: Context) -> Iterator[Finding | Measure]:
         )
 
 
-def _muddled(context: Context) -> set[str]:
-    """The parents one of whose delegating spans lost data."""
-    return {d.parent_id for d in context.session.delegations if lost_data(context, d.span_id)}
+def _muddled(context: Context) -> set[str | None]:
+    """The runs with a damaged span, whose requests and results may be paired wrongly."""
+    return {p.run_id for p in context.session.spans if lost_data(context, p.span.span_id)}
 
 
 @rule(
