@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -11,7 +11,7 @@ import pandas as pd
 from handspan_collector import display
 from handspan_dashboard import components
 
-Record = Mapping[Hashable, Any]
+Record = Mapping[Any, Any]
 
 
 @dataclass(frozen=True, slots=True)

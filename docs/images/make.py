@@ -19,7 +19,7 @@ def main():
         serving(folder, "--no-grpc", ui=True) as server,
         chromium() as browser,
     ):
-        for batch in read_batches([TRACES], Redactor(), print):
+        for batch in read_batches([TRACES / f"{FEATURED}.jsonl"], Redactor(), print):
             server.send(batch)
         server.wait_until_scored()
         page = browser.new_page(

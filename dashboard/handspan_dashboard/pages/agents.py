@@ -44,12 +44,7 @@ def render() -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         if name:
             ui.heading(display.plain(name, 60))
-            st.button(
-                "All agents",
-                icon=":material/arrow_back:",
-                on_click=st.query_params.pop,
-                args=["agent"],
-            )
+            st.button("All agents", icon=":material/arrow_back:", on_click=_show_all)
         else:
             ui.heading("Agents", "The weakest first. Open one for its worst examples.")
         selection = replace(filters.filter_bar(stretch=False), agent=name or None)
@@ -64,6 +59,10 @@ def render() -> None:
         _agents(figures.head(_MAX_AGENTS))
         if len(figures) > _MAX_AGENTS:
             ui.text(f"The first {_MAX_AGENTS} of {len(figures):,} agents.", "muted")
+
+
+def _show_all() -> None:
+    st.query_params.pop("agent", None)
 
 
 def _agents(figures: pd.DataFrame) -> None:

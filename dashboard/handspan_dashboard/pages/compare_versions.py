@@ -99,9 +99,9 @@ def _draw(compared: VersionComparison, a: str, b: str) -> None:
 
 
 def _agents(agents: pd.DataFrame, a: str, b: str) -> None:
-    def change(name: str, write: Callable[[float], str]) -> list[str | None]:
+    def change(name: str, write: Callable[[float], str]) -> list[str]:
         moves = agents[f"{name}_a"] - agents[f"{name}_b"]
-        return [None if pd.isna(move) else write(move) for move in moves]
+        return ["" if pd.isna(move) else write(move) for move in moves]
 
     counts = agents[["runs_a", "runs_b"]].fillna(0).astype(int).to_numpy()
     frame = agents.assign(
@@ -131,9 +131,9 @@ def _agents(agents: pd.DataFrame, a: str, b: str) -> None:
 def _with_counts(frame: pd.DataFrame) -> pd.DataFrame:
     frame = frame.head(_MAX_ROWS)
 
-    def counts(side: str) -> list[str | None]:
+    def counts(side: str) -> list[str]:
         pairs = zip(frame[f"rate_{side}"], frame[f"runs_{side}"], strict=True)
-        return [None if pd.isna(n) else f"{rate * n:,.0f} of {n:,.0f} runs" for rate, n in pairs]
+        return ["" if pd.isna(n) else f"{rate * n:,.0f} of {n:,.0f} runs" for rate, n in pairs]
 
     tones = [
         ("error" if move > 0 else "good") if abs(move) >= _NOTABLE else "muted"

@@ -83,9 +83,10 @@ class Steps:
             if placed.role is SpanRole.AGENT and span_id in runs:
                 by_span[span_id] = self._run_step(runs[span_id], parent, span_id)
                 continue
-            if placed.run_id in runs and (parent is None or parent.run_id != placed.run_id):
+            run = runs.get(placed.run_id or "")
+            if run and (parent is None or parent.run_id != run.id):
                 # The run has no span of its own: it never arrived, or a tool's stands for it.
-                parent = self._run_step(runs[placed.run_id], parent, _stand_in(placed, by_span))
+                parent = self._run_step(run, parent, _stand_in(placed, by_span))
             by_span[span_id] = self._span_steps(placed, parent)
         for run in self._session.runs:
             holder = by_span.get(run.id)
@@ -138,8 +139,8 @@ class Steps:
     def _flatten(self) -> None:
         waiting = [(step, -1) for step in reversed(self._roots)]
         while waiting:
-            step, step.parent = waiting.pop()
-            position = len(self.all)
+            step, parent = waiting.pop()
+            step.parent, position = parent, len(self.all)
             if step.id in self.position:  # two traces of a session may use one span id
                 step.id = f"{step.id}.{position}"
             self.position[step.id] = position

@@ -58,9 +58,9 @@ def window_at(session: Session, run: AgentRun | None, index: int) -> Window:
         number=index + 1,
         tokens=reported if reported is not None else sum(shares.values()) or None,
         make_up=shares,
-        against=baseline and ("previous" if previous else "parent"),
+        against="previous" if previous else "parent" if baseline else None,
         baseline=baseline,
-        change=baseline and changes_between(baseline, call, same_run=previous is not None),
+        change=changes_between(baseline, call, same_run=bool(previous)) if baseline else None,
     )
 
 

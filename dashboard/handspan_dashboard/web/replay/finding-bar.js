@@ -39,7 +39,7 @@ export class FindingBar {
           `${position + 1} of ${model.findings.length}`,
           pager(1, "next", "Next finding (n)"))),
       h("p.message.clip", { title: finding.message }, finding.message),
-      h(".row.quotes.small", finding.evidence.slice(0, QUOTES).map((item) => evidenceLink(this.#replay, item))),
+      h(".row.quotes.small", finding.evidence.slice(0, QUOTES).map((item) => evidenceLink(this.#replay, finding, item))),
       h("p.help.clip.small.muted", { title: finding.help }, `Help: ${finding.help}`));
     this.element.querySelector(`[data-focus="${focused}"]`)?.focus();
   }

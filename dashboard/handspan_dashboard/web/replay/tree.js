@@ -1,5 +1,5 @@
 // The list of steps. Only the rows in view exist.
-import { fill, h } from "../shared/dom.js";
+import { h } from "../shared/dom.js";
 import { count, plural } from "../shared/format.js";
 import { icon } from "../shared/icons.js";
 import { chip, mark } from "../shared/marks.js";
@@ -26,6 +26,8 @@ function verdict({ step, isFolded }) {
 export class Tree {
   #replay;
   #rows = h(".rows");
+  #nothing = h("p.empty", "No step matches.");
+  #elements = new Map();
   #list;
   #plumbing;
   #shown = null;
@@ -42,7 +44,7 @@ export class Tree {
     });
     this.#plumbing = h("button.toggle.small", { title: "Show the framework's own spans (a)",
       onclick: () => cursor.togglePlumbing() }, "All spans");
-    this.#list = h(".list", { role: "tree", "aria-label": "Steps", tabindex: 0, onscroll: () => this.#paint() }, this.#rows);
+    this.#list = h(".list", { role: "tree", "aria-label": "Steps", tabindex: 0, onscroll: () => this.#paint() }, this.#rows, this.#nothing);
     this.element = h(".tree", h(".row.bar", icon("search"), this.search, this.#plumbing), this.#list);
     new ResizeObserver(() => this.#paint()).observe(this.#list);
   }
@@ -65,20 +67,30 @@ export class Tree {
     this.#list.scrollTop = isFar ? top - clientHeight / 2 : Math.min(highest, Math.max(lowest, scrollTop));
   }
 
+  // A row that stays in view keeps its element, so that a step lays out one row and not all.
   #paint() {
-    const { rows } = this.#replay.cursor;
+    const { rows, step } = this.#replay.cursor;
     const first = Math.max(0, Math.floor(this.#list.scrollTop / ROW) - SPARE);
-    const last = first + Math.ceil(this.#list.clientHeight / ROW) + 2 * SPARE;
-    this.#rows.style.paddingTop = `${first * ROW}px`;
-    fill(this.#rows, rows.length ? rows.slice(first, last).map((row) => this.#row(row)) : h("p.empty", "No step matches."));
+    const inView = rows.slice(first, first + Math.ceil(this.#list.clientHeight / ROW) + 2 * SPARE);
+    const earlier = this.#elements;
+    this.#elements = new Map(inView.map((row, offset) => [row, earlier.get(row) ?? this.#row(row, first + offset)]));
+    for (const [row, element] of earlier) if (!this.#elements.has(row)) element.remove();
+    let next = null;
+    for (const [row, element] of [...this.#elements].reverse()) {
+      if (!element.parentNode) this.#rows.insertBefore(element, next);
+      const isSelected = String(row.step === step);
+      if (element.getAttribute("aria-selected") !== isSelected) element.setAttribute("aria-selected", isSelected);
+      next = element;
+    }
+    this.#nothing.hidden = rows.length > 0;
   }
 
-  #row(row) {
+  #row(row, position) {
     const { cursor } = this.#replay;
     const { step, depth, hasChildren, isFolded } = row;
     const isAgent = step.kind === "agent";
     const tokens = isAgent ? step.run.tokens : step.tokens;
-    // Rows are replaced as the session plays or grows, which would swallow a click.
+    // Rows are replaced as the session grows, which would swallow a click.
     const onpointerdown = (event) => {
       if (event.button) return;
       if (hasChildren && event.target.closest(".fold")) cursor.toggleFold(step);
@@ -89,11 +101,10 @@ export class Tree {
       class: `is-${step.kind}`,
       role: "treeitem",
       "aria-level": depth + 1,
-      "aria-selected": String(step === cursor.step),
       "aria-expanded": hasChildren ? String(!isFolded) : null,
       "data-step": step.id,
       title: `${step.label} ${step.note}`,
-      style: { "--depth": Math.min(depth, MAX_INDENT) },
+      style: { top: `${position * ROW}px`, "--depth": Math.min(depth, MAX_INDENT) },
       onpointerdown,
     },
     h("span.fold", hasChildren && icon(isFolded ? "next" : "down")),

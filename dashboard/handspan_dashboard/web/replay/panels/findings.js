@@ -1,6 +1,7 @@
 // Findings: every fault of the agents in order of cause, and every gap in the trace.
 import { h } from "../../shared/dom.js";
 import { chip } from "../../shared/marks.js";
+import { jsonOutline, unescaped } from "../text/json-outline.js";
 import { lazyList } from "../text/lazy-list.js";
 import { absent, link, pane } from "./parts.js";
 
@@ -15,16 +16,26 @@ export function findingTitle({ cursor, model }, finding) {
   ];
 }
 
-export function evidenceLink({ cursor }, { step, label, quote }) {
+/** A quote of JSON without its punctuation, from the value that the finding speaks of. */
+function legible(quote, message) {
+  const lines = jsonOutline(quote.replace(/…$/, ""))?.filter(({ value, isEmpty }) => value && !isEmpty);
+  if (!lines?.length) return quote;
+  const read = (range) => range && unescaped(quote.slice(...range));
+  const phrase = /"([^"]+)"/.exec(message)?.[1];
+  const named = phrase && lines.find(({ value }) => read(value).includes(phrase));
+  return (named ? [named] : lines).map(({ key, value }) => [read(key), read(value)].filter(Boolean).join(": ")).join(", ");
+}
+
+export function evidenceLink({ cursor }, finding, { step, label, quote }) {
   return h("button.evidence", { title: quote, onclick: () => cursor.open(step, { quote }) },
-    label && h("span.muted", `${label} `), h("q", quote));
+    label && h("span.muted", `${label} `), h("q", legible(quote, finding.message)));
 }
 
 const findingCard = (replay, finding) =>
   h("article.entry", { class: finding.severity },
     h(".row", findingTitle(replay, finding)),
     h("p", finding.message),
-    finding.evidence.map((item) => h("p.small", evidenceLink(replay, item))),
+    finding.evidence.map((item) => h("p.small", evidenceLink(replay, finding, item))),
     h("p.small.muted", `Help: ${finding.help}`));
 
 function gapCard({ cursor, model }, gap) {

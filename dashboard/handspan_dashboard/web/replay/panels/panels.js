@@ -78,12 +78,16 @@ export class Panels {
 
   #show(panel, { value, error }, key) {
     const panes = () => [...this.#body.querySelectorAll(".pane")];
+    // The same key means that the session has grown, which must not disturb the reader.
     const scrolls = key === this.#drawn.key ? panes().map((pane) => pane.scrollTop) : null;
+    const typing = scrolls && this.#body.querySelector("input:focus");
     this.#body.setAttribute("aria-label", panel.title);
     this.#body.className = `body ${panel.name}-panel`;
     fill(this.#body, error ? empty("This panel could not be loaded", error.message) : panel.draw(this.#replay, value));
     this.#drawn = { key, model: this.#replay.model };
     this.#follow.hidden = true;
+    const input = typing && this.#body.querySelector("input");
+    if (input) Object.assign(input, { value: typing.value }).focus();
     panes().forEach((pane, index) => {
       if (scrolls) pane.scrollTop = scrolls[index];
       else pane.querySelector("mark.quoted")?.scrollIntoView({ block: "nearest" });

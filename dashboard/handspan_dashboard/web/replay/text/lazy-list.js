@@ -2,7 +2,7 @@
 import { h } from "../../shared/dom.js";
 import { count } from "../../shared/format.js";
 
-const BATCH = 24;
+const BATCH = 12;
 
 /** `around` is an item that must be drawn from the start. */
 export function lazyList(items, draw, around = 0) {
