@@ -1,6 +1,7 @@
 """Time `handspan gate` on one trace file, from process start to exit."""
 
 import argparse
+import os
 import statistics
 import subprocess
 import sys
@@ -25,10 +26,10 @@ def main():
             seconds.append(time.perf_counter() - started)
             if done.returncode not in (0, 1) or "Gate " not in done.stdout:
                 sys.exit(done.stdout + done.stderr)
+    times = os.times()
+    cpu = (times.children_user + times.children_system) / options.rounds
     print(f"{options.file.name}, {options.file.stat().st_size / 1024:.0f} KiB")
-    print(
-        f"median {statistics.median(seconds):.2f} s, best {min(seconds):.2f} s (target: under 1 s)"
-    )
+    print(f"median {statistics.median(seconds):.2f} s, CPU {cpu:.2f} s (target: under 1 s)")
 
 
 if __name__ == "__main__":

@@ -45,17 +45,18 @@ def runs(generator, difficulty, repeats, drop=0.0):
     return sessions
 
 
-def failure_rate(trials, cases, repeats, *, risk, drop=0.0, max_drop=0.05):
+def failure_rates(trials, cases, repeats, *, risk, drop=0.0):
+    """With the default `max_drop` of 0.05, and with 0, which leaves only the noise to beat."""
     generator = random.Random(f"{cases} {repeats} {risk} {drop}")
-    failures = 0
+    usual = strict = 0
     for _ in range(trials):
         difficulty = [risk * 2 * (n + 0.5) / cases for n in range(cases)]
         baseline = baseline_of(runs(generator, difficulty, repeats))
-        checks = compare(
-            Scope(runs(generator, difficulty, repeats, drop)), baseline, max_drop
-        ).checks
-        failures += any(check.status is not Status.PASSED for check in checks)
-    return failures / trials
+        checks = compare(Scope(runs(generator, difficulty, repeats, drop)), baseline, 0).checks
+        drops = [check.value for check in checks if check.status is not Status.PASSED]
+        usual += max(drops, default=0) > 0.05
+        strict += bool(drops)
+    return usual / trials, strict / trials
 
 
 def main():
@@ -65,14 +66,12 @@ def main():
     margin = 1.96 * (0.05 * 0.95 / trials) ** 0.5
     print(f"Unchanged behaviour, failed (target: at most 5%; {trials} trials, so ±{margin:.1%})")
     for cases, repeats in DESIGNS:
-        usual, strict = (
-            failure_rate(trials, cases, repeats, risk=0.1, max_drop=limit) for limit in (0.05, 0)
-        )
+        usual, strict = failure_rates(trials, cases, repeats, risk=0.1)
         print(f"  {cases:2} cases × {repeats:2}: {usual:.1%}; with max_drop = 0, {strict:.1%}")
-    drops = (0.1, 0.2, 0.3, 0.4, 0.5)
+    drops = (0.1, 0.2, 0.3, 0.4)
     print("A drop in one agent's handoff score, found in 40 runs (8 cases × 5)")
     for risk in (0.0, 0.05, 0.1):
-        found = (failure_rate(trials // 5, 8, 5, risk=risk, drop=drop) for drop in drops)
+        found = (failure_rates(trials // 5, 8, 5, risk=risk, drop=drop)[0] for drop in drops)
         cells = ", ".join(f"{d}: {rate:.0%}" for d, rate in zip(drops, found, strict=True))
         print(f"  from a mean of {1 - risk:.2f}: {cells}")
 

@@ -1,6 +1,7 @@
 """Time the weekly review over a DuckDB store of many sessions."""
 
 import argparse
+import os
 import random
 import statistics
 import subprocess
@@ -61,12 +62,13 @@ def fill(path, sessions):
 
 
 def timed(action, rounds=3):
-    seconds = []
+    seconds, cpu = [], sum(os.times()[:4])
     for _ in range(rounds):
         started = time.perf_counter()
         action()
         seconds.append(time.perf_counter() - started)
-    return statistics.median(seconds)
+    cpu = (sum(os.times()[:4]) - cpu) / rounds
+    return f"median {statistics.median(seconds):.2f} s, CPU {cpu:.2f} s"
 
 
 def main():
@@ -84,8 +86,8 @@ def main():
         whole = timed(lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True))
     read = result.overall.sessions + result.overall.sessions_before
     print(f"{read:,} sessions, {result.tests} comparisons, {len(result.changes)} changes")
-    print(f"review and HTML: {computing:.2f} s (target: under 3 s for 100,000)")
-    print(f"`handspan report`, from process start: {whole:.2f} s")
+    print(f"review and HTML: {computing} (target: under 3 s for 100,000)")
+    print(f"`handspan report`, from process start: {whole}")
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import argparse
 import random
 from datetime import timedelta
+from types import SimpleNamespace
 
 import numpy as np
 import pyarrow as pa
@@ -41,6 +42,9 @@ class Weeks:
 
     def reviews(self):
         return []
+
+    def status(self):
+        return SimpleNamespace(pending=0)
 
 
 def make_pool(size):

@@ -1,14 +1,19 @@
 import json
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import pytest
 
 from handspan_cli.gating.environment import pointed_at
 from handspan_collector.otlp.encode import to_json_lines
+from handspan_collector.store import own
+from handspan_evals import jobs
+from handspan_evals.gate.stored import wait_for_scoring
 from handspan_samples import TRACES
 from tests.support.commands import handspan
+from tests.support.model_server import ModelServer, Reply
 from tests.support.server import clean_environment
 from tests.support.traces import Agent, Tool, trace
 
@@ -141,6 +146,23 @@ def test_the_store_gives_the_verdict_of_the_same_files_under_any_settings(tmp_pa
 def test_misuse_is_one_line(tmp_path, arguments, reason):
     (line,) = handspan("gate", *arguments, cwd=tmp_path, status=2).stderr.splitlines()
     assert reason in line
+
+
+def test_the_gate_waits_for_a_server_to_score_what_it_holds(tmp_path):
+    with own(tmp_path / "traces.duckdb") as owner:
+        owner.store.write(trace(Agent("lead")))
+        assert not wait_for_scoring(owner.store, seconds=0.1)
+        with ThreadPoolExecutor() as pool:
+            pool.submit(jobs.catch_up, owner.store)
+            assert wait_for_scoring(owner.store)
+
+
+@pytest.mark.slow
+def test_a_judge_that_fails_cannot_pass(tmp_path):
+    with ModelServer(lambda _: Reply("out of credit", status=402)) as model:
+        judge = f'[judge]\nurl = "{model.openai_url}"\nmodel = "m"\nretries = 0'
+        (tmp_path / "handspan.toml").write_text(judge)
+        assert "402" in handspan("gate", CLEAN, cwd=tmp_path, status=2).stdout
 
 
 def test_the_environment_overrides_what_would_lose_or_divert_spans():

@@ -66,6 +66,12 @@ def test_a_reviewer_works_through_the_week_and_downloads_it(expect, visit, serve
     page.get_by_text("Pin", exact=True).first.click()
     expect(page.locator(".rv-remark")).to_have_count(2)  # it is under Pinned too
 
+    page.get_by_role("tab", name="Pinned").click()
+    page.get_by_placeholder("Pin by session").fill("absent")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("no stored session")).to_be_visible()
+    page.get_by_role("tab", name="Sessions to read").click()
+
     page.get_by_role("button", name="Download").click()
     with page.expect_download() as download:
         page.get_by_role("button", name="JSON", exact=True).click()

@@ -70,9 +70,12 @@ def from_store(
 ) -> tuple[Settings, Sessions]:
     """With no settings file at hand, the store's own settings hold."""
     from handspan_cli.stores import chosen_settings, other_settings
-    from handspan_evals.gate.stored import read_summaries
+    from handspan_evals.gate.stored import read_summaries, wait_for_scoring
 
     settings = other_settings(store, config) or chosen_settings(config) or stored_settings(store)
+    checks = []
+    if store.is_served() and not wait_for_scoring(store):
+        checks.append(unmeasured("sessions", "the server has not yet scored all that it holds"))
     summaries = read_summaries(store, selection)
     stale = [s.session.trace_id for s in summaries if s.session.scored_by != settings.version]
     fresh = [s for s in summaries if s.session.scored_by == settings.version]
@@ -80,7 +83,7 @@ def from_store(
         for trace in stale:
             fresh.append(summarise(open_session(store, trace, settings)))
             advance(1)
-    return settings, Sessions(fresh, lambda trace: open_session(store, trace, settings))
+    return settings, Sessions(fresh, lambda trace: open_session(store, trace, settings), checks)
 
 
 def _in_memory(scored: Sequence[ScoredSession], checks: Sequence[Check] = ()) -> Sessions:

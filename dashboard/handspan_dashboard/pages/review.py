@@ -69,7 +69,7 @@ def _tabs(result: Review) -> None:
     with problems:
         review_work.problems(result)
     with queue:
-        review_work.sessions(result, result.queue, "queue", "No session to read in this period")
+        review_work.queue(result)
     with agents:
         if result.groups:
             st.html(part("sheet", sheets.scores(result)) + part("sheet", sheets.spending(result)))
@@ -81,7 +81,7 @@ def _tabs(result: Review) -> None:
         if not result.precision:
             ui.text("Confirm or dismiss findings to learn each rule's precision.", "muted")
     with pinned:
-        review_work.sessions(result, result.pinned, "pinned", "No session is pinned")
+        review_work.pinned(result)
 
 
 def _period_controls(period: Period, settings: ReviewSettings) -> None:

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 
 import streamlit as st
 
+from handspan_collector.display import plural
 from handspan_collector.errors import HandspanError
 from handspan_collector.model.reviews import ReviewKind
 from handspan_dashboard import backend, ui
@@ -15,6 +17,7 @@ from handspan_evals.review.html import part
 from handspan_evals.review.model import Finding, Problem, Reading, Review
 
 STYLES = '[class*="st-key-review-card"] { background: var(--surface); }'
+_MOST_PINNED = 30
 _VERDICTS = {"confirmed": "Confirm", "dismissed": "Dismiss"}
 
 
@@ -42,11 +45,44 @@ def problems(review: Review) -> None:
             _tracking(problem)
 
 
-def sessions(review: Review, items: Sequence[Reading], place: str, if_none: str) -> None:
-    if not items:
-        ui.empty(if_none)
+def queue(review: Review) -> None:
+    if not review.queue:
+        ui.empty("No session to read in this period")
         return
-    _guide("Verdicts give each rule's precision, and retention keeps what you pin.", "review")
+    judged = [f.verdict is not None for item in review.queue for f in item.findings]
+    _guide(f"{sum(judged)} of {plural(len(judged), 'finding')} judged.", "judge, note and pin")
+    _sessions(review, review.queue, "queue")
+
+
+def pinned(review: Review) -> None:
+    def pin() -> None:
+        id, st.session_state["pin-id"] = st.session_state["pin-id"], ""
+        if id.strip():
+            with _saving():
+                ledger.pin(backend.store(), id, author=_name())
+
+    with st.container(horizontal=True, vertical_alignment="center"):
+        shown = (
+            f" These are the newest {_MOST_PINNED}." if len(review.pinned) > _MOST_PINNED else ""
+        )
+        _guide(
+            f"Retention keeps a pinned session, and its task exports as a test input.{shown}", "pin"
+        )
+        st.text_input(
+            "Pin a session",
+            key="pin-id",
+            placeholder="Pin by session or trace id",
+            on_change=pin,
+            disabled=_nameless(),
+            label_visibility="collapsed",
+            width=260,
+        )
+    if not review.pinned:
+        ui.empty("No session is pinned")
+    _sessions(review, review.pinned[:_MOST_PINNED], "pinned")
+
+
+def _sessions(review: Review, items: Sequence[Reading], place: str) -> None:
     timezone = review.period.timezone
     for number, item in enumerate(items, 1):
         key = f"{place}-{item.trace_id}"
@@ -63,8 +99,20 @@ def sessions(review: Review, items: Sequence[Reading], place: str, if_none: str)
                 st.html(part("notes", item, timezone))
 
 
+def _name() -> str:
+    return str(st.session_state.get("reviewer", "")).strip()
+
+
 def _nameless() -> bool:
-    return not st.session_state.get("reviewer", "").strip()
+    return not _name()
+
+
+@contextmanager
+def _saving() -> Iterator[None]:
+    try:
+        yield
+    except HandspanError as error:
+        st.toast(ui.label(f"Not saved: {error}", 300))
 
 
 def _guide(about: str, action: str) -> None:
@@ -80,19 +128,11 @@ def _recorder(
         value = st.session_state[key]
         if kind == "pin":
             value = "pinned" if value else "unpinned"
-        try:
-            author = st.session_state.get("reviewer", "")
+        with _saving():
+            store = backend.store()
             ledger.record(
-                backend.store(),
-                kind,
-                target,
-                value or "",
-                author=author,
-                trace_id=trace_id,
-                rule=rule,
+                store, kind, target, value or "", author=_name(), trace_id=trace_id, rule=rule
             )
-        except HandspanError as error:
-            st.toast(ui.label(f"Not saved: {error}", 300))
 
     return record
 

@@ -18,7 +18,7 @@ from handspan_collector.model.rows import Summary
 from handspan_evals.gate.scope import counts_toward
 
 FORMAT = 1
-# Ten pairs can be dealt in at least 1,024 ways, so a collapse stands out among 50 measures.
+# Ten pairs can be dealt in at least 1,024 ways, so a collapse stands out among 40 measures.
 FEWEST_PAIRS = 10
 _ALL_AGENTS = "*"
 

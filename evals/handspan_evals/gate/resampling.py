@@ -2,8 +2,8 @@
 
 If nothing changed, the sessions of a case could as well have fallen on either side. So whole
 sessions are dealt again within each case, many times, and each deal keeps its largest drop over
-all measures, in standard deviations. A real drop must beat 95% of those (Westfall and Young's
-max-T), which holds false failures to 5% for the whole comparison, whatever the scores' shape.
+all measures, in standard deviations. A real drop must beat 96% of those (Westfall and Young's
+max-T), which holds false failures under 5% for the whole comparison, whatever the scores' shape.
 """
 
 from __future__ import annotations
@@ -17,10 +17,10 @@ from numpy.typing import NDArray
 
 from handspan_evals.gate.baseline import Measure, Outcome
 
-FALSE_FAILURES = 0.05
+_LEVEL = 0.04  # the rest of the 5% is room for the error of one fixed set of deals
 _SEED = 0
-_DEALS = 9_999
-_FEWEST_DEALS = 999
+_DEALS = 3_999
+_FEWEST_DEALS = 1_499
 _MOST_DRAWS = 30_000_000  # deals × distinct outcomes: a few seconds
 _DRAWS_AT_ONCE = 2_000_000
 
@@ -60,7 +60,7 @@ def measure_shifts(pairs: Sequence[Pair], measures: Sequence[Measure]) -> list[S
     spread = drops.std(axis=0)
     largest = np.divide(drops, spread, out=np.zeros_like(drops), where=spread > 1e-12).max(axis=1)
     # The real deal counts as one more, which keeps the test exact.
-    critical = np.sort(largest)[-int(FALSE_FAILURES * (deals + 1))]
+    critical = np.sort(largest)[-int(_LEVEL * (deals + 1))]
     noise = max(critical, 0.0) * spread
     return [
         Shift(round(float(b), 12), round(float(a), 12), round(float(n), 9))

@@ -2,13 +2,28 @@
 
 from __future__ import annotations
 
+import time
 from collections import defaultdict
 from typing import Any
 
 from handspan_collector.model.rows import ROW_TYPES, Selection, SessionRow, Summary, TableName
-from handspan_collector.store.interface import Store
+from handspan_collector.store.interface import Shard, Store
 
 _PARTS: tuple[TableName, ...] = ("agent_runs", "scores", "findings", "gaps")
+_MOST_PENDING = 100_000
+
+
+def wait_for_scoring(store: Store, seconds: float = 60) -> bool:
+    """Wait until a server has scored the traces that are pending now; later ones do not count."""
+
+    def pending() -> set[tuple[str, int]]:
+        return {(t.trace_id, t.revision) for t in store.pending(_MOST_PENDING, 0, Shard())}
+
+    deadline, awaited = time.monotonic() + seconds, pending()
+    while awaited and time.monotonic() < deadline:
+        time.sleep(0.2)
+        awaited &= pending()
+    return not awaited
 
 
 def read_summaries(store: Store, selection: Selection) -> list[Summary]:

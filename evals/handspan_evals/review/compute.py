@@ -22,6 +22,7 @@ from handspan_evals.review.statistics import FEWEST_FOR_TEST, threshold
 from handspan_evals.review.tables import Table
 
 _FILTERS = ("project", "service", "environment", "version", "agent")
+_BACKLOG = 0.05  # a live store always has a few traces pending
 _MEMORY = 4  # periods back, in which a problem must be absent to count as new
 
 
@@ -72,7 +73,13 @@ def review(
     filters = {name: value for name in _FILTERS if (value := getattr(selection, name))}
     dates = {"from": period.first, "to": period.last, "timezone": period.timezone}
     days = timeline.days(services, previous)
-    notices = _notices(period, days, now or datetime.now(UTC), agents.cells.left_out)
+    notices = [*_notices(period, days, now or datetime.now(UTC))]
+    if left_out := agents.cells.left_out:
+        notices.append(
+            f"The {MOST_AGENTS} busiest agents are shown; {left_out:,} more count only in totals."
+        )
+    if (pending := store.status().pending) > _BACKLOG * overall.sessions:
+        notices.append(f"Not yet scored, and perhaps missing here: {plural(pending, 'trace')}.")
     return Review(
         period=period,
         previous=previous,
@@ -100,9 +107,13 @@ def review(
 
 def pinned_traces(store: Store, ledger: Ledger, selection: Selection) -> list[str]:
     """The first trace of each pinned session that is selected, of any date, the newest first."""
-    traces = tuple(trace for pin in ledger.pinned for trace in store.resolve(pin))
-    if not traces:
+    if not ledger.pinned:
         return []
+    known = store.table("sessions", Selection(trace_ids=tuple(ledger.pinned)), columns=["trace_id"])
+    firsts = set(known["trace_id"].to_pylist())
+    # A pin may name a trace that has since been joined to an earlier one.
+    joined = (trace for pin in ledger.pinned if pin not in firsts for trace in store.resolve(pin))
+    traces = (*firsts, *joined)
     selected = replace(selection, since=None, until=None, trace_ids=traces)
     rows = store.table("sessions", selected, columns=["started_at", "trace_id"]).to_pylist()
     rows.sort(key=lambda row: (row["started_at"], row["trace_id"]), reverse=True)
@@ -144,7 +155,7 @@ def _summary(overall: Group, changes: Sequence[Change], tests: int) -> str:
     return "; ".join(verdicts) + "."
 
 
-def _notices(period: Period, days: Sequence[Day], now: datetime, left_out: int) -> Iterator[str]:
+def _notices(period: Period, days: Sequence[Day], now: datetime) -> Iterator[str]:
     begun = (now.astimezone(zone(period.timezone)).date() - period.first).days + 1
     if begun <= 0:
         yield "This period has not begun."
@@ -156,5 +167,3 @@ def _notices(period: Period, days: Sequence[Day], now: datetime, left_out: int) 
     for name, past in (("this period", current), ("the period before", before)):
         if 0 < (active := sum(day.sessions > 0 for day in past)) < len(past):
             yield f"Only {active} of {plural(len(past), 'full day')} in {name} had sessions."
-    if left_out:
-        yield f"The {MOST_AGENTS} busiest agents are shown; {left_out:,} more count only in totals."

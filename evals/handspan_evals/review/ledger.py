@@ -5,12 +5,14 @@ from __future__ import annotations
 import uuid
 from collections import Counter
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
 
-from handspan_collector.errors import HandspanError
+from handspan_collector.errors import HandspanError, NotFoundError
 from handspan_collector.model.reviews import ReviewEntry, ReviewKind
+from handspan_collector.model.rows import Selection
 from handspan_collector.otlp.redaction import Redactor
 from handspan_collector.store.interface import Store
 from handspan_evals.review.model import Note, Precision
@@ -55,7 +57,21 @@ def record(
         trace_id=target if kind in ("note", "pin") else trace_id,
         rule=rule,
     )
-    store.add_reviews([entry])
+    # A pin may be filed under any of a session's traces.
+    others = store.resolve(target) if (kind, value) == ("pin", "unpinned") else ()
+    copies = (
+        replace(entry, id=uuid.uuid4().hex, target=t, trace_id=t) for t in others if t != target
+    )
+    store.add_reviews([entry, *copies])
+
+
+def pin(store: Store, id: str, *, author: str) -> None:
+    """Pin the session that has this id, or that holds this trace."""
+    traces = store.resolve(id.strip())
+    rows = store.table("sessions", Selection(trace_ids=traces), columns=["trace_id"])
+    if not len(rows):
+        raise NotFoundError(f"no stored session or trace has the id {id!r}")
+    record(store, "pin", rows["trace_id"][0].as_py(), "pinned", author=author)
 
 
 class Ledger:

@@ -4,7 +4,7 @@ from itertools import product
 
 import pytest
 
-from benchmarks.gate_noise import failure_rate
+from benchmarks.gate_noise import failure_rates
 from handspan_collector.errors import HandspanError
 from handspan_evals.gate.baseline import baseline_of, read_baseline, to_text
 from tests.evals.gate.judging import check_named, judge
@@ -150,5 +150,5 @@ def test_a_bad_file_is_named(tmp_path, content, reason):
 
 @pytest.mark.slow
 def test_unchanged_behaviour_seldom_fails_and_a_large_drop_nearly_always_does():
-    assert failure_rate(400, 8, 5, risk=0.1) <= 0.06
-    assert failure_rate(100, 8, 5, risk=0.05, drop=0.4) >= 0.9
+    assert failure_rates(300, 8, 5, risk=0.1)[0] <= 0.05
+    assert failure_rates(50, 8, 5, risk=0.05, drop=0.4)[0] >= 0.9

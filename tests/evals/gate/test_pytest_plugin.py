@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -45,6 +46,20 @@ def test_no_assertion_passes_on_nothing_or_on_a_mistyped_rule(handspan_sessions)
         handspan_sessions.assert_no_findings()
     with pytest.raises(HandspanError, match="did you mean hidden-failure"):
         handspan_sessions.assert_no_findings("hiden-failure")
+
+
+def test_the_examples_in_the_docs(handspan_sessions, tmp_path, monkeypatch):
+    def example(page, **names):
+        text = (Path(__file__).parents[3] / "docs" / page).read_text(encoding="utf-8")
+        exec(text.partition("```python\n")[2].partition("```")[0], names)
+        return names
+
+    example("gate.md")["test_the_checker_owns_up_to_a_timeout"](handspan_sessions)
+    monkeypatch.chdir(tmp_path)
+    Path("pinned.jsonl").write_text('{"session_id": "a", "task": "All checks passed."}\n')
+    names = example("review.md", run_my_agents=check_backup)
+    with pytest.raises(AssertionError, match="hidden-failure"):
+        names["test_a_pinned_task"](names["PINNED"][0], handspan_sessions)
 
 
 def test_it_costs_nothing_when_unused(tmp_path):

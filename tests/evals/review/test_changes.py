@@ -107,6 +107,6 @@ def test_a_sure_but_tiny_move_and_one_awful_session_are_no_news(store):
 
 @pytest.mark.slow
 def test_steady_weeks_seldom_raise_an_alarm():
-    rate, tests = false_alarms(make_pool(3000), 100, 400, 60)
+    rate, tests = false_alarms(make_pool(3000), 60, 400, 60)
     assert tests > 50
     assert rate <= 0.05

@@ -15,6 +15,7 @@ from tests.evals.gate.judging import judge
 from tests.evals.review.weeks import WEEK, group, reviewed, week
 from tests.support.requirements import require_module
 from tests.support.rows import MONDAY, Run, lead, summary
+from tests.support.traces import Agent, trace
 
 
 def test_figures_against_hand_worked_answers(store):
@@ -90,6 +91,11 @@ def test_an_empty_or_partial_week_says_so(store):
         "Only 2 of 3 full days in this period had sessions.",
     )
     assert "Too few sessions" in reviewed(store, week(1, 9, lambda _: [Run(handoff=0)])).summary
+
+
+def test_a_backlog_of_scoring_is_named(store):
+    store.write(trace(Agent("lead")))
+    assert reviewed(store).notices == ("Not yet scored, and perhaps missing here: 1 trace.",)
 
 
 class Shuffled:

@@ -3,9 +3,9 @@ from datetime import timedelta
 import pytest
 
 from handspan_collector.errors import HandspanError
-from handspan_evals.review.ledger import record
+from handspan_evals.review.ledger import pin, record
 from tests.evals.review.weeks import WEEK, reviewed, week
-from tests.support.rows import MONDAY, Run, lead
+from tests.support.rows import MONDAY, Run, lead, summary
 
 
 def with_findings(**sessions):
@@ -65,6 +65,16 @@ def test_the_queue_is_varied_and_stays_put_while_it_is_worked_through(store):
     assert [(note.author, note.text) for note in again.queue[0].notes] == [
         ("Ana", "It was paging.")
     ]
+
+
+def test_any_session_can_be_pinned_by_its_id_and_unpinned(store):
+    reviewed(store, [summary("old", at=MONDAY - timedelta(90))])
+    pin(store, "session-old", author="Ana")
+    (pinned,) = reviewed(store).pinned
+    record(store, "pin", pinned.trace_id, "unpinned", author="Ana")
+    assert (pinned.session_id, reviewed(store).pinned) == ("session-old", ())
+    with pytest.raises(HandspanError, match="no stored session"):
+        pin(store, "absent", author="Ana")
 
 
 def test_precision_counts_each_findings_latest_verdict(store):
