@@ -27,21 +27,25 @@ def errors(scored):
     return [f.rule for f in scored.findings if f.severity == "error"]
 
 
-@pytest.mark.parametrize("setup", SETUPS, ids=str)
-def test_nested_delegation(setup, request):
-    if not setup.in_ci and not request.config.getoption("--all-frameworks"):
-        pytest.skip("runs with --all-frameworks")
-    run_program, stored = map(request.getfixturevalue, ("run_program", "stored"))
-    python, script = python_with(setup.environment), scenario.nested_script()
+def pytest_generate_tests(metafunc):
+    if "framework" in metafunc.fixturenames:
+        everything = metafunc.config.getoption("--all-frameworks")
+        metafunc.parametrize("framework", [s for s in SETUPS if s.in_ci or everything], ids=str)
 
-    served = run_program(python, setup.program, script, *setup.arguments, **setup.variables)
+
+def test_nested_delegation(framework, run_program, stored):
+    python, script = python_with(framework.environment), scenario.nested_script()
+
+    served = run_program(
+        python, framework.program, script, *framework.arguments, **framework.variables
+    )
 
     (scored,), rows = stored()
     scenario.assert_equals_served(scored.session, served)
     assert Counter(row["depth"] for row in rows) == {0: 1, 1: 2, 2: 2}
     assert stored_tokens(rows) == served_tokens(served)
     lost = sum(d.delivery == "undelivered" for d in scored.session.delegations)
-    assert lost == (setup.environment == "smolagents")
+    assert lost == (framework.environment == "smolagents")
     assert errors(scored) == ["undelivered-handoff"] * lost
 
 
