@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 @contextmanager
 def open_store(
-    db: str | None, config: Path | None = None, *, create: bool = False
+    db: str | None, config: Path | None = None, *, create: bool = False, catch_up: bool = True
 ) -> Iterator[Store]:
     """Connect; where no server or worker scores the store, catch up on its pending work first."""
     from handspan_collector.store import connect
@@ -24,7 +24,7 @@ def open_store(
 
     with connect(db or default_db(), create=create) as store:
         settings = chosen_settings(config)
-        if not store.is_served():
+        if catch_up and not store.is_served():
             score_pending(store, settings if store.scoring() is None else None, local=settings)
         yield store
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
+from handspan_collector.model.rows import ROW_TYPES
+
 if TYPE_CHECKING:
     import pyarrow as pa
 
@@ -32,6 +34,11 @@ def run_query(store: Store, query: str, max_rows: int, seconds: float) -> QueryR
     table = store.sql(query, max_rows=max_rows + 1, seconds=seconds)
     kept = table.slice(0, max_rows).rename_columns(_distinct(table.column_names))
     return QueryResult(kept, table.num_rows > max_rows)
+
+
+def may_read_scores(query: str) -> bool:
+    """A query of raw records alone need not wait for scoring."""
+    return any(view in query.lower() for view in (*ROW_TYPES, "delegations", "traces"))
 
 
 def _plain(value: Any) -> Any:

@@ -24,12 +24,13 @@ def command(
 ) -> None:
     """Run read-only SQL on the store."""
     from handspan_cli.render import print_rows
-    from handspan_evals.query import run_query
+    from handspan_evals.query import may_read_scores, run_query
 
     if as_csv and as_json:
         raise HandspanError("give --csv or --json, not both")
-    with open_store(db, config) as store:
-        result = run_query(store, sys.stdin.read() if query == "-" else query, max_rows, seconds)
+    query = sys.stdin.read() if query == "-" else query
+    with open_store(db, config, catch_up=may_read_scores(query)) as store:
+        result = run_query(store, query, max_rows, seconds)
     if as_json:
         print_json([dict(zip(result.columns, row, strict=True)) for row in result.rows])
     elif as_csv:
