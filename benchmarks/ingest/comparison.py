@@ -12,7 +12,7 @@ _DIALECTS = ("genai", "openinference")
 WORKLOADS = {
     **{f"heavy {d}": (Workload(d), 1) for d in _DIALECTS},
     **{f"interleaved {d}": (Workload(d, interleaved=200), 1) for d in _DIALECTS},
-    **{f"100-turn {d}": (Workload(d, turns=100), 0.15) for d in _DIALECTS},
+    **{f"100-turn {d}": (Workload(d, turns=100), 0.25) for d in _DIALECTS},
     **{f"light {d}": (Workload(d, light=True), 1) for d in _DIALECTS},
 }
 _WARM_UP = Workload(seed=0, dialect="genai"), Workload(seed=0, dialect="openinference")
