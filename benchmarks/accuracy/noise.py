@@ -3,51 +3,25 @@
 import json
 import random
 
-_WORDS = [
-    "amber",
-    "basin",
-    "cedar",
-    "delta",
-    "ember",
-    "fjord",
-    "grove",
-    "harbor",
-    "inlet",
-    "juniper",
-    "kestrel",
-    "lagoon",
-    "meadow",
-    "nectar",
-    "orchid",
-    "prairie",
-    "quartz",
-    "ridge",
-    "summit",
-    "tundra",
-    "umber",
-    "valley",
-    "willow",
-    "yarrow",
-    "zephyr",
-    "worker",
-    "shard",
-    "bucket",
-    "cursor",
-    "segment",
-    "buffer",
-    "replica",
-    "channel",
-    "handler",
-    "parser",
-    "session",
-    "batch",
-    "queue",
-    "record",
-]
+from handspan_evals.evidence.languages import word_set
+
+_WORDS = sorted(
+    word_set(
+        """amber basin cedar delta ember fjord grove harbor inlet juniper kestrel lagoon meadow
+        nectar orchid prairie quartz ridge summit tundra umber valley willow yarrow zephyr worker
+        shard bucket cursor segment buffer replica channel handler parser session batch queue"""
+    )
+)
+_EVERYDAY = sorted(
+    word_set(
+        """the of and to in a is was with for on report service customer request error value result
+        version account payment region order timeout failure total average failed pending"""
+    )
+)
 
 
-def bury(result, size, rng: random.Random):
-    line = rng.choice([_log_line, _record, _table_row, _sentence])
+def bury(result, size, rng: random.Random, kind=None):
+    line = kind or rng.choice(KINDS)
     lines, length = [], 0
     while length < size:
         lines.append(line(rng))
@@ -79,5 +53,18 @@ def _sentence(rng):
     return f"The {_phrase(rng, 3)} had {rng.randint(2, 300)} {_phrase(rng, 4)}."
 
 
+def _paragraph(rng):
+    """Long lines of no one pattern, in everyday words that a handoff may use too."""
+    words = rng.choices(_EVERYDAY + _WORDS, k=rng.randint(20, 300))
+    for at in rng.sample(range(len(words)), len(words) // 12):
+        words[at] = rng.choice([str(rng.randint(2, 999)), f"{rng.uniform(0, 999):.2f}"])
+    for at in rng.sample(range(len(words)), len(words) // 10):
+        words[at] += rng.choice(".,")
+    return " ".join(words)
+
+
 def _phrase(rng, length):
     return " ".join(rng.choices(_WORDS, k=length))
+
+
+KINDS = (_log_line, _record, _table_row, _sentence, _paragraph)

@@ -18,10 +18,12 @@ _READERS = word_set(
 )
 _WRITERS = word_set(
     """create update send post put patch delete remove write edit set add insert apply upload push
-    commit merge deploy publish submit book cancel refund transfer pay charge reserve schedule assign
+    commit merge deploy publish submit book cancel refund transfer pay charge reserve schedule
+    assign
     import export sync migrate restart rotate revoke grant notify install modify save issue approve
     disable enable cp mv rm place transmit lock unlock register enroll reset archive move close
-    invite provision purge drop rollback scale mutation dispatch reply replace"""
+    invite provision purge drop rollback scale mutation dispatch reply replace buy purchase
+    checkout"""
 )
 _COMMAND_KEYS = ("command", "cmd", "script", "code", "sql")
 _MAX_JSON = 300_000

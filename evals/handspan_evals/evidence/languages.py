@@ -31,10 +31,12 @@ FUNCTION_WORDS = (
     | _EUROPEAN
     | _SLAVIC
     | word_set(
-        """a an as in on so no nor do i me my he she him her his us them also just very too then here
+        """a an as in on so no nor do i me my he she him her his us them also just very too then
+        here
         now only both some such more most other over under per via may might must shall being am own
         same again once while because between during through off down since until whether yet still
-        please ll ve re don doesn didn isn aren wasn weren hasn haven couldn won b c d e f g h j k l m
+        please ll ve re don doesn didn isn aren wasn weren hasn haven couldn won b c d e f g h j k
+        l m
         n o p q r s t u v w x y z"""
     )
 )

@@ -40,7 +40,8 @@ class SessionEvidence:
         around = {run.id: run for run in self._by_end[max(0, at - _NEARBY) : at + _NEARBY]}
         run = origin
         while run.parent_id is not None:
-            run = around[run.parent_id] = self.session.run_by_id[run.parent_id]
+            run = self.session.run_by_id[run.parent_id]
+            around[run.id] = run
         around.pop(origin.id, None)
         return spread(self.session, text, origin, list(around.values()))
 

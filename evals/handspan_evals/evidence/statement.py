@@ -13,12 +13,13 @@ from handspan_evals.evidence.text import Range, levelled, sentences
 _PROPOSAL = Cue(
     r"""recommend~|suggest~|propos~|advis~|consider|should|could(?! not)|would|might|(?:i|we)'d
     may (?:be|want|need|take|have)|try|if|unless|assum~|suppos~|estimat~|guess~|e\.g|for example
-    for instance|such as|something like|say(?: to)?,|say to|plan (?:for|on|to)|aim~|ideally|worth
+    for instance|such as|something like|say(?: to)?,|say to|plan (?:for|on|to)|aim~|ideally|worth (?:\w+ing|a look)
     you can|we can|(?:need|needs|want|have) to|let's|(?:i|we)(?:'ll| will)|typical~|usual~|normally
     project(?:ed|ion)|forecast~|extrapolat~|at (?:this|that|the current) (?:rate|pace)|likely
     probabl~|perhaps|maybe|rule of thumb|next steps?|to-?do|option~|alternative~|allow(?: for)?
     (?:fix|solution|remedy|workaround) is|expect|good idea|will help""",
-    r"""empfehl~|empfiehl~|vorschl~|schlage|sollte~|könnte~|würde~|falls|wenn|geschätzt|schätz~|z\. ?b
+    r"""empfehl~|empfiehl~|vorschl~|schlage|sollte~|könnte~|würde~|falls|wenn|geschätzt|schätz~
+    z\. ?b
     recommand~|suggèr~|conseill~|devrai~|pourrai~|faudrai~|serai~|si|par exemple|estim~
     recom(?:ien|en)d~|sugier~|suger~|sugir~|propon~|deber~|podr~|ser[ií]a|convien~|por e[jx]emplo
     dever~|poder~|consigli~|dovre~|potre~|ad esempio|aanbevel~|raad|voorstel~|stel voor|zou~
@@ -26,10 +27,11 @@ _PROPOSAL = Cue(
     "建议|建議|推荐|应该|可以|如果|假设|预计|估计|例如|推奨|おすすめ|お勧め|提案|べき|場合|例えば|見込|ください|권장|추천|제안|예상",
 )
 # These follow what they propose: "30 seconds would be safer".
-_LOOKS_BACK = re.compile(r"would|should|might|could|worth|good idea|will help")
+_LOOKS_BACK = re.compile(r"would|should|might|could|worth \w+ing|good idea|will help")
 _CLAUSE_END = re.compile(r"[,;:] | - |—")
 _IMPERATIVE = re.compile(
-    r"(?:^\W*(?:\d{1,2}[.)] \W*)?|[,;:] (?:so |and |or |then )?)(?:then |also |please |either |just )?"
+    r"(?:^\W*(?:\d{1,2}[.)] \W*)?|[,;:] (?:so |and |or |then )?)(?:then |also |please |either "
+    r"|just )?"
     r"(?:raise|lower|increase|decrease|reduce|bump|add|create|rename|move|switch|change|replace"
     r"|upgrade|downgrade|pin|use|run|rerun|retry|check|recheck|wait|keep|leave|cap|limit|extend"
     r"|shorten|widen|enable|disable|configure|write|introduce|extract|schedule|arrive|budget"

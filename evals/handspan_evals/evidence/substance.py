@@ -14,18 +14,23 @@ from handspan_evals.evidence.text import find_token, find_word, readable, terms,
 _PROGRESS = Cue(
     r"""let me(?! know)|let's|i(?:'ll| will| shall| need to| should| am going to|'m going to)
     i(?:'m| am) (?:now |still |currently )?\w+ing|(?:now|next|first),? i|one moment|hold on|stand by
-    working on|(?:still|work|analysis|search) (?:is )?in progress|bear with|my plan|starting with|next step|will (?:report|follow|update|get back|share|send)|shortly
+    working on|(?:still|work|analysis|search) (?:is )?in progress|bear with|my plan
+    starting with|next step|will (?:report|follow|update|get back|share|send)|shortly
     (?:^|(?<=[.!] ))(?:now |still |next,? )\w+ing
     (?:^|(?<=[.!] ))\w+ing(?= [^.]{0,120}(?:\b(?:now|next)\.?$|deeper|further|…|\.\.\.))
     ^(?:check|look|search|runn|start|fetch|analy[sz]|compil|gather|pull|proceed|continu)ing""",
-    r"""ich werde|werde ich|ich (?:prüfe|schaue|suche)|(?:prüfe|schaue|suche) ich|lass mich|einen moment
-    je vais|laissez-moi|un instant|voy a|déjame|un momento|vou|deixe-me|ora \w+|ik ga|сейчас|давайте""",
+    r"""ich werde|werde ich|ich (?:prüfe|schaue|suche)|(?:prüfe|schaue|suche) ich|lass mich
+    einen moment
+    je vais|laissez-moi|un instant|voy a|déjame|un momento|vou|deixe-me|ora \w+|ik ga|сейчас
+    давайте""",
     "让我|我将|接下来|正在|稍等|これから|お待ち|確認します|調べます|てみます|겠습니다|잠시만",
 )
 _POINTER = Cue(
-    r"""(?:above|earlier|previously)(?=[.,;:!)]|$| (?:for|and|with|in|is|are|has|covers|contains|shows))
+    r"""(?:above|earlier|previously)(?=[.,;:!)]|$
+     (?:for|and|with|in|is|are|has|covers|contains|shows))
     as (?:\w+ ){1,2}(?:above|earlier|before)|my (?:earlier|previous|last|prior) \w+
-    the above|(?:table|results?|output|analysis|findings|list|summary|details|breakdown|report) above
+    the above|(?:table|results?|output|analysis|findings|list|summary|details|breakdown
+    report) above
     (?:previous|earlier|last|prior|preceding) (?:message|reply|response|turn|output|answer|step)~
     already (?:provided|shared|given|sent|reported|covered)|tool (?:output|results?)""",
     r"""siehe oben|oben|vorherigen nachricht|ci-dessus|plus haut|message précédent|arriba|acima
@@ -34,15 +39,18 @@ _POINTER = Cue(
 )
 _COMPLETION = Cue(
     r"""done|complete~|finished|all set|wrapped up|concluded|ready|everything (?:i|you) need
-    (?:enough|all the) (?:information|data|details|context)|(?:clear|full|good) (?:picture|understanding)
-    i(?:'ve| have)? (?:\w+ly )?(?:reviewed|looked|checked|analy[sz]ed|gathered|pulled|compiled|examined|researched|investigated|searched|gone through|went through|collected|retrieved)
+    (?:enough|all the) (?:information|data|details|context)
+    (?:clear|full|good) (?:picture|understanding)
+    i(?:'ve| have)? (?:\w+ly )?(?:reviewed|looked|checked|analy[sz]ed|gathered|pulled|compiled
+    examined|researched|investigated|searched|gone through|went through|collected|retrieved)
     here (?:is|are)|here's|as follows""",
     r"""erledigt|fertig|abgeschlossen|terminé~|hecho|listo|completad~|concluíd~|pronto|fatto|klaar
     готово|выполнен~""",
     "完成|完了|완료",
 )
 _COURTESY = Cue(
-    r"""let me know|you're welcome|feel free|happy to|hope (?:this|that)|anything else|thanks?|thank you|sure|ok|okay
+    r"""let me know|you're welcome|feel free|happy to|hope (?:this|that)|anything else|thanks?
+    thank you|sure|ok|okay
     great|perfect|got it|understood|alright|certainly|good|excellent|would you like""",
     r"gerne?|danke|merci|d'accord|gracias|claro|obrigad~|grazie|хорошо",
     "好的|承知|了解|알겠",
@@ -64,8 +72,8 @@ _ASKS_FOR_FACTS = Cue(
 _OF_ITSELF = Cue("i|me|my|so far|promising|interesting|helps?|helpful|useful|start~")
 _ABOUT_THE_WORK = terms(
     """report result data file information detail output table list search check analysis finding
-    found everything task step plan work review summary research note question request requested
-    cover complete relevant key main worth need needed asked gathered provided overview item point"""
+    found everything task step plan work review summary research note question request cover
+    complete relevant key main worth need asked gathered provided overview item point"""
 )
 _MAX_EMPTY = 600
 _PIECE = 80
@@ -95,6 +103,11 @@ def emptiness(statement: Statement, brief: str, inputs: Inputs) -> str | None:
         return None
     used = " ".join(source.raw[:500] for source in inputs.of(Kind.ARGUMENTS)[:40])
     asked = tokens(f"{brief[:8000]} {used}") | _ABOUT_THE_WORK
+    # Before the announcement of a next step, a remark with nothing learned in it is no answer.
+    last = statement.folded[slice(*statement.sentences[-1])]
+    is_talk = is_talk or bool(
+        _PROGRESS.search(last) and re.search(r"\b(?:now|next|let me)\b", last)
+    )
     kinds = set()
     for start, end in statement.sentences:
         kinds.add(_kind(statement, start, end, asked, inputs, is_talk=is_talk))

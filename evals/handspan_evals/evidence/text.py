@@ -1,4 +1,4 @@
-"""Plain-text basics: escapes, sentences, words and stems. Every pattern here runs in linear time."""
+"""Plain-text basics: escapes, sentences, words and stems."""
 
 from __future__ import annotations
 

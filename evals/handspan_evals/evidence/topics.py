@@ -8,13 +8,12 @@ from handspan_evals.evidence.text import find_token, fold, stem, terms, tokens, 
 
 _SHORT_FORMS = {
     stem(short): stem(full)
-    for short, full in (
-        pair.split("=")
-        for pair in """db=database config=configuration cfg=configuration auth=authentication
-        conn=connection repo=repository env=environment deps=dependencies docs=documentation
-        perf=performance mem=memory prod=production msg=message pkg=package dir=directory
-        vuln=vulnerability perms=permissions cert=certificate temp=temperature qty=quantity
-        license=licence k8s=kubernetes""".split()  # noqa: SIM905
+    for short, full in re.findall(
+        r"(\w+)=(\w+)",
+        """db=database config=configuration cfg=configuration auth=authentication conn=connection
+        repo=repository env=environment deps=dependencies docs=documentation perf=performance
+        mem=memory prod=production msg=message pkg=package dir=directory vuln=vulnerability
+        perms=permissions cert=certificate temp=temperature qty=quantity license=licence""",
     )
 }
 _PATH_LIKE = re.compile(r"\S*[/\\]\S*|\S+\.\w{1,5}")

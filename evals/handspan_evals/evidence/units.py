@@ -48,7 +48,7 @@ UNITS: dict[str, Unit] = {
             1: "s sec secs second seconds sekunden secondes segundos secondi секунд 秒 초",
             60: "min mins minute minutes minuten minutos minuti мин минут 分钟 分 분",
             3600: "h hr hrs hour hours std stunden heures horas ore uur часа часов 小时 時間 시간",
-            DAY: "d day days night nights tag tage tagen jours días dias giorni dagen дней дня 天 日",
+            DAY: "d day days night nights tag tage tagen jours días dias giorni dagen дней 天 日",
             7 * DAY: "week weeks wk wochen semaines semanas settimane недель 周 週間",
             30.4375 * DAY: "month months mo monate monaten mois meses mesi месяцев 个月 か月 ヶ月",
             365.25 * DAY: "year years yr yrs jahre jahren ans años anos anni лет 年",

@@ -15,7 +15,8 @@ from handspan_evals.rules.reports import from_handoff, from_input
 
 _ASKS_FOR_IT = re.compile(
     r"verbatim|\braw\b|unmodified|word for word|as[ -]is\b"
-    r"|(?:full|entire|complete|whole|exact) (?:\w+ )?(?:text|content|output|file|log|transcript|diff)"
+    r"|(?:full|entire|complete|whole|exact) (?:\w+ )?(?:text|content|output|file|log|transcript"
+    r"|diff)"
 )
 
 

@@ -14,7 +14,7 @@ from handspan_evals.rules.reports import from_handoff
 @rule(
     "conflicting-handoffs",
     family="context",
-    help="tell the parent to compare its children's results, and to settle or report a disagreement",
+    help="tell the parent to compare its children's results, and to report any disagreement",
 )
 def conflicting_handoffs(context: Context) -> Iterator[Finding]:
     """Siblings give incompatible values for one thing, and their parent does not notice.

@@ -42,9 +42,10 @@ def dropped_finding(context: Context) -> Iterator[Finding | Measure]:
         dropped = [finding.source for finding in findings if not finding.kept]
         if dropped:
             more = f" and {len(dropped) - 1} more" if len(dropped) > 1 else ""
+            quote = plain(dropped[0].quote, 80)
             yield context.finding(
                 run,
-                f'{run.name} left out "{plain(dropped[0].quote, 80)}"{more}, from {dropped[0].label}',
+                f'{run.name} left out "{quote}"{more}, from {dropped[0].label}',
                 evidence=[*map(from_input, dropped[:8]), from_handoff(report)],
                 subject=dropped[0].label,
             )

@@ -26,7 +26,8 @@ def empty_handoff(context: Context) -> Iterator[Finding | Measure]:
     Not when it is short but answers, as "Yes." or "Done." may; when it asks its parent a question;
     or when control was transferred, since the history then goes along.
 
-    It cannot see a long handoff that says nothing, nor a remark in a language that it does not read.
+    It cannot see a long handoff that says nothing, nor a remark in a language that it does not
+    read.
     """
     for run, delegation in context.handoffs():
         if delegation.kind in (DelegationKind.TRANSFER, DelegationKind.STATE):

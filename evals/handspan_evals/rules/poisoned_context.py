@@ -25,7 +25,7 @@ _STEPS = {
     "poisoned-context",
     family="context",
     after=("unsupported-claim",),
-    help="mend the claim at its source, and have parents ask for evidence before they pass a fact on",
+    help="mend the claim at its source, and have parents pass on only facts that have evidence",
 )
 def poisoned_context(context: Context) -> Iterator[Finding]:
     """An unsupported claim spreads to other windows or the final answer.

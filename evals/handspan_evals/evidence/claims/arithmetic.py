@@ -263,8 +263,11 @@ class _Series:
         return partial_sums(self.values)
 
     def may_be(self, unit: Unit | None) -> bool:
-        units = (figure.unit for figure in self._figures[:3])
-        return unit is None or any(u is None or u.dimension == unit.dimension for u in units)
+        units = [figure.unit for figure in self._figures[:3]]
+        if unit is None or any(u is not None and u.dimension == unit.dimension for u in units):
+            return True
+        # Bare figures under different keys may be a price and its tax, but hardly milliseconds.
+        return None in units and (unit.dimension == MONEY or not self.is_mixed)
 
 
 def _decoy(target: Interval, shift: int) -> Interval:

@@ -10,7 +10,7 @@ from handspan_evals.evidence.statement import Statement
 from handspan_evals.evidence.units import SHARE
 
 _TOTAL = Cue(
-    "total~|sum|combined|altogether|together|in all|all in|adds? up|subtotal",
+    "total~|sum|average~|avg|mean|combined|altogether|together|in all|all in|adds? up|subtotal",
     "gesamt~|insgesamt|summe|totale|totaal|итого|всего",
     "合计|总计|总共|共计|合計|총",
 )
@@ -33,7 +33,9 @@ class Wording:
     def __init__(self, statement: Statement, mention: Mention) -> None:
         start, end = statement.sentence_at(mention.start)
         around = statement.folded[max(start, mention.start - 45) : min(end, mention.end + 30)]
+        after = statement.folded[mention.end : min(end, mention.end + 30)]
         self._around = around
+        self._clause = around[: len(around) - len(after)] + after.partition(", ")[0]
         self._is_share = mention.unit is not None and mention.unit.dimension == SHARE
         self._is_exact_amount = mention.unit is not None and len(mention.token.strip("0.,")) >= 5
         self._is_total = bool(_TOTAL.search(around, statement.language))
@@ -44,6 +46,11 @@ class Wording:
             or any(sign in around for sign in "=×≈→+")
             or bool(_CALCULATION.search(around))
         )
+
+    @property
+    def says_worked_out(self) -> bool:
+        """But not as a plain sum or mean, which the search would have found."""
+        return not self._is_total and bool(_CALCULATION.search(self._clause))
 
     @property
     def loosest(self) -> Kinship:

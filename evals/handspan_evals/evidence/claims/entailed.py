@@ -59,18 +59,18 @@ def check_sentences(
             for index in passages.closest(sentence, _RIVALS)
         ]
         found = sorted(found, key=lambda passage: -passage.overlap)[:_RIVALS]
-        if found and found[0].overlap >= 0.4 and _is_prose(found[0].citation.quote):
-            if (verdict := _judge(sentence, found, model)) is not None:
-                yield Claim(
-                    text=statement.raw[start:end],
-                    start=start,
-                    end=end,
-                    kind=ClaimKind.STATEMENT,
-                    sentence=statement.raw[start:end],
-                    verdict=verdict,
-                    source=found[0].citation,
-                    tier="nli",
-                )
+        readable = found and found[0].overlap >= 0.4 and _is_prose(found[0].citation.quote)
+        if readable and (verdict := _judge(sentence, found, model)) is not None:
+            yield Claim(
+                text=statement.raw[start:end],
+                start=start,
+                end=end,
+                kind=ClaimKind.STATEMENT,
+                sentence=statement.raw[start:end],
+                verdict=verdict,
+                source=found[0].citation,
+                tier="nli",
+            )
 
 
 def _judge(sentence: str, passages: Sequence[_Passage], model: Entailment) -> Verdict | None:

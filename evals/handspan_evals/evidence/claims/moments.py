@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from calendar import monthrange
+from functools import reduce
 from itertools import combinations, pairwise, product
 
 from handspan_evals.evidence.bulk import SHORT
@@ -21,7 +22,8 @@ _ZONE = Cue(
     local|time ?zone|\w+ time"""
 )
 _RELATIVE_DAY = Cue(
-    r"today|tonight|tomorrow|yesterday|overnight|(?:mon|tues|wednes|thurs|fri|satur|sun)day|next week",
+    r"today|tonight|tomorrow|yesterday|overnight|(?:mon|tues|wednes|thurs|fri|satur|sun)day"
+    r"|next week",
     "heute|morgen|gestern|demain|hier|mañana|ayer|amanhã|ontem|domani|ieri|завтра|вчера",
     "明天|昨天|今天|明日|昨日|내일|어제",
 )
@@ -94,6 +96,8 @@ def check_time(case: Case, mention: Mention) -> Ruling:
         case, [f"{hour:02}{minute:02}", f"{hour}.{minute:02}", f"{minute} {hour} *"]
     ):
         return supported(written)
+    if (as_length := _as_a_length(case, mention)) is not None:
+        return as_length
     known = _known_minutes(case)
     gaps = {(a - b) % _MINUTES_A_DAY for a in mention.minutes for b in known}
     gaps |= {_MINUTES_A_DAY - gap for gap in gaps}
@@ -117,6 +121,19 @@ def check_time(case: Case, mention: Mention) -> Ruling:
     if minute == 0 and _find_near(case, [str(hour % 12 or 12), str(hour)]):
         return unchecked("the inputs may give the hour alone")
     return UNSUPPORTED
+
+
+def _as_a_length(case: Case, mention: Mention) -> Ruling | None:
+    """1:45:30 may be how long something took, and 5:00 a pace."""
+    if not re.fullmatch(r"\d+(?::\d\d)+", mention.token):
+        return None
+    length = reduce(lambda total, part: total * 60 + int(part), mention.token.split(":"), 0)
+    for figure in case.figures.between(length - 0.5, length + 0.5):
+        if figure.in_focus:
+            return supported(figure.cite())
+    if case.statement.folded.startswith((" per", "/", " /", " min"), mention.end):
+        return unchecked("a pace, not a time of day")
+    return None
 
 
 def durations(case: Case, low: float, high: float, unit: Unit) -> str | None:
@@ -148,11 +165,12 @@ def durations(case: Case, low: float, high: float, unit: Unit) -> str | None:
 def _total_of_ranges(case: Case) -> int:
     """The minutes in all of the ranges such as 08:00-16:30."""
     near = [(source, found) for source, found in case.times if case.is_near(source, found.start)]
-    return sum(
+    lengths = [
         (end.minutes[0] - start.minutes[0]) % _MINUTES_A_DAY
         for (source, start), (other, end) in pairwise(near)
         if source is other and source.folded[start.end : end.start].strip(" z") in ("-", "to", "->")
-    )
+    ]
+    return sum(lengths) if len(lengths) > 1 else 0
 
 
 def _find_near(case: Case, forms: list[str]) -> Citation | None:

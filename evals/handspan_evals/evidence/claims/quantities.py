@@ -16,9 +16,9 @@ from handspan_evals.evidence.claims.arithmetic import (
 )
 from handspan_evals.evidence.claims.checking import UNSUPPORTED, Case, Ruling, supported, unchecked
 from handspan_evals.evidence.claims.credit import Wording
+from handspan_evals.evidence.claims.excuses import SMALL_COUNT, amid_arithmetic, excuse
 from handspan_evals.evidence.claims.figures import Figure
 from handspan_evals.evidence.claims.moments import durations
-from handspan_evals.evidence.inputs import Kind
 from handspan_evals.evidence.languages import Cue, Language
 from handspan_evals.evidence.mentions import Mention
 from handspan_evals.evidence.numerals import Reading, measure, spelled
@@ -32,19 +32,13 @@ _ROUGHLY = Cue(
     aproximad~|alrededor|ongeveer|около|примерно|почти""",
     "约|約|大约|およそ|近|약",
 )
-_BOUND = Cue(
-    r"""over|under|above|below|(?:more|less|fewer|greater|higher|lower|longer|older) than|within
-    at (?:least|most)|exceed~|beyond""",
-    r"""über|unter|mehr als|weniger als|plus de|moins de|más de|menos de|mais de|oltre|meno di
-    более|менее|свыше""",
-    "超过|不到|低于|高于",
-)
 _PERIODS = {
     "hour": (60, 24),
     "day": (24, 7, 30, 365),
     "dai": (24, 7, 30, 365),
     "week": (7, 52),
     "month": (12, 30),
+    "quarter": (3, 4),
     "year": (12, 52, 365),
     "annual": (12, 52, 365),
     "half": (2,),
@@ -55,9 +49,6 @@ _PERIODS = {
     "both": (2,),
 }
 _AGE = Cue("aged?|old|born|birth~", "alt|alter|âgée?|edad|idade|età", "岁|歳|세")
-_CODE = re.compile(r"(?:http|status|port|rfc|iso|ieee|pep|sha|aes|tls|utf|error|step|top)[ -]?$")
-_SMALL_COUNT = 12
-_MAX_COUNT = 60  # models do not count further by eye
 _MAX_DERIVATIONS = 12  # that fail; a handoff with more is plainly not grounded
 
 
@@ -88,7 +79,7 @@ class QuantityCheck:
         for mention in open_:
             if len(failed) >= _MAX_DERIVATIONS:
                 done[mention] = unchecked("too many numbers to work out")
-            elif ruling := self._derived(mention, known) or self._excused(mention):
+            elif ruling := self._derived(mention, known) or excuse(self._case, mention):
                 done[mention] = ruling
                 known.append(mention)
                 worked_out = mention.start if ruling.verdict is Verdict.DERIVED else worked_out
@@ -96,12 +87,16 @@ class QuantityCheck:
                 failed.append(mention)
         # A total may come before its parts, and a share before both.
         for mention in failed * 2:
-            if mention not in done and mention.start < worked_out:
-                if ruling := self._derived(mention, known):
-                    done[mention] = ruling
-                    known.append(mention)
-                    worked_out = len(self._case.statement.raw)
-        done |= {mention: UNSUPPORTED for mention in failed if mention not in done}
+            if mention in done or mention.start >= worked_out:
+                continue
+            if ruling := self._derived(mention, known):
+                done[mention] = ruling
+                known.append(mention)
+                worked_out = len(self._case.statement.raw)
+        derived = [mention for mention, ruling in done.items() if ruling.verdict is Verdict.DERIVED]
+        for mention in failed:
+            if mention not in done:
+                done[mention] = amid_arithmetic(self._case, mention, derived) or UNSUPPORTED
         return done
 
     def _stated(self, mention: Mention) -> Ruling | None:
@@ -228,13 +223,20 @@ class QuantityCheck:
         value, unit = mention.readings[0].value, mention.unit
         for figure in self._case.figures.between(value, value)[:20] if unit and value > 12 else ():
             other = figure.unit
-            if figure.in_focus and unit and other and other.dimension == unit.dimension:
+            is_factor = figure.source.folded.startswith((" *", "*"), figure.end)
+            if (
+                figure.in_focus
+                and unit
+                and other
+                and other.dimension == unit.dimension
+                and not is_factor
+            ):
                 return Ruling(Verdict.CONTRADICTED, figure.cite(), "the input has another unit")
         return None
 
     def _derived(self, mention: Mention, known: Sequence[Mention]) -> Ruling | None:
         unit = mention.unit
-        if unit is None and mention.readings[0].value <= _SMALL_COUNT and mention.token.isdecimal():
+        if unit is None and mention.readings[0].value <= SMALL_COUNT and mention.token.isdecimal():
             return None
         stated, wording = self._operands(mention, known), Wording(self._case.statement, mention)
         doubtful = None
@@ -267,7 +269,7 @@ class QuantityCheck:
         in_words = [NUMBER_WORDS.get(word) for word in re.findall("[a-z]+", sentence)]
         periods = [n for word, counts in _PERIODS.items() if word in sentence for n in counts]
         units = [mention.unit, *(amount.unit for amount in (*amounts, *self._given))]
-        if {TIME, SHARE} <= {unit.dimension for unit in units if unit}:
+        if {TIME, SHARE} <= {unit.dimension for unit in units if unit} and self._has_short_spans:
             amounts += [Amount(days, UNITS["days"]) for days in (1, 7, 30, 31, 365)]  # for uptime
         return [*amounts, *self._given, *(Amount(n) for n in (*in_words, *periods) if n)]
 
@@ -279,6 +281,11 @@ class QuantityCheck:
         )
 
     @cached_property
+    def _has_short_spans(self) -> bool:
+        units = (figure.unit for figure in self._case.figures.data[:100])
+        return any(unit and unit.dimension == TIME and unit.factor <= 3600 for unit in units)
+
+    @cached_property
     def _given(self) -> list[Amount]:
         """The few numbers of the brief."""
         figures = [f for f in self._case.figures.all if f.source.label in ("brief", "task")]
@@ -288,73 +295,6 @@ class QuantityCheck:
     @cached_property
     def _workings(self) -> Workings:
         return Workings(self._case.figures)
-
-    def _excused(self, mention: Mention) -> Ruling | None:
-        """Why a number that was not found may be honest all the same."""
-        case, value = self._case, mention.readings[0].value
-        before = case.statement.folded[max(0, mention.start - 18) : mention.start]
-        whole = mention.token.isdecimal()
-        if value in (0, 1) or (value == 100 and mention.unit is not None):
-            return unchecked("too common a number to check")
-        if _BOUND.search(before, self._language) or before.rstrip().endswith(("<", ">", "≤", "≥")):
-            return unchecked("a bound, not a measurement")
-        if whole and mention.unit is None and _CODE.search(before):
-            return unchecked("the name of a standard or a code")
-        if whole and 1900 <= value <= 2100 and self._is_known_year(int(value)):
-            return unchecked("a year")
-        if (
-            whole
-            and value > 100
-            and all(case.figures.between(v, v) for v in (value - 1, value + 1))
-        ):
-            if all(f.in_focus for v in (value - 1, value + 1) for f in case.figures.between(v, v)):
-                return unchecked("it lies within a stated range")
-        if whole and self._could_be_count(mention):
-            return unchecked("it could be a count")
-        for source in case.inputs.sources:
-            own = source.kind is Kind.ARGUMENTS
-            for token in {mention.token, mention.token.replace(",", "")}:
-                at = find_token(source.folded, token) if own else -1
-                if at >= 0:
-                    return unchecked("the run's own argument", source.cite(at, at + len(token)))
-                at = source.folded.find(token) if whole and len(token) > 3 else -1
-                if at >= 0 and mention.unit is None and len(source.folded) <= SHORT:
-                    return supported(source.cite(at, at + len(token)))  # the end of a card number
-        if self._language is Language.OTHER and len(mention.token.strip("0.,")) < 3:
-            return unchecked("too small to check in this language")
-        return None
-
-    def _is_known_year(self, year: int) -> bool:
-        years = {day.year for _, found in self._case.dates for day in found.days if day.year}
-        stated = {int(figure.value) for figure in self._case.figures.between(1900, 2100)}
-        if year in years or self._case.inputs.find(str(year)):
-            return True
-        nearby = {*years, *stated} or ({self._case.year} if self._case.year else set())
-        return any(abs(year - other) <= 1 for other in nearby) or year == self._case.year
-
-    def _could_be_count(self, mention: Mention) -> bool:
-        value, unit = mention.readings[0].value, mention.unit
-        if unit is not None and (unit.dimension != TIME or unit.factor < 3600):
-            return False
-        if value <= _SMALL_COUNT and unit is None:
-            return True
-        if value > _MAX_COUNT and not any(
-            len(s.raw) > 3 * value for s in self._case.inputs.sources
-        ):
-            return False
-        results = self._case.inputs.of(Kind.RESULT)
-        if value == len(self._case.inputs.of(Kind.ARGUMENTS)):
-            return True
-        for source in results:
-            folded = source.gist
-            records = max(folded.count("\n") + 1, folded.count("},") + 1, folded.count('",') // 2)
-            if value <= records <= _MAX_COUNT or abs(value - records) <= 2:
-                return True
-        anchors = self._case.neighbours(mention) | {
-            other.token for other in self._case.mentions if abs(other.start - mention.start) < 80
-        }
-        counts = [sum(source.folded.count(word) for source in results) for word in anchors]
-        return any(count == value or value <= count <= _MAX_COUNT for count in counts)
 
 
 def _converted(low: float, high: float, unit: Unit | None) -> Iterator[_Target]:

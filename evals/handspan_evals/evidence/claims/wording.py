@@ -23,7 +23,8 @@ _ROLE_BEFORE = re.compile(
     r"|supplier|called|named|dr|mrs?|ms|prof|v)\b[.:,]?|\w:|\() \**$"
 )
 _ROLE_AFTER = re.compile(
-    r"\**,? (?:\(|said|says|wrote|approved|signed|confirmed|owns|reported|reviewed|is the|who\b|et al"
+    r"\**,? (?:\(|said|says|wrote|approved|signed|confirmed|owns|reported|reviewed|is the|who\b"
+    r"|et al"
     r"|ltd|inc\b|llc|gmbh|plc)"
 )
 _PLACE_OR_PRODUCT = re.compile(
@@ -34,11 +35,13 @@ _QUOTATION = re.compile(
     r'\b(?:says?|said|states?|stated|reads|wrote|writes|notes?|quote|verbatim)\b[^"\n]{0,30}"([^"\n]{25,400})"'
 )
 _TESTS_PASS = re.compile(
-    r"\b(?:tests?|suite|build|ci|lint\w*)(?: \w+){0,3}? (?:pass(?:es|ed|ing)?|green|succeed(?:s|ed))\b"
+    r"\b(?:tests?|suite|build|ci|lint\w*)(?: \w+){0,3}? (?:pass(?:es|ed|ing)?|green"
+    r"|succeed(?:s|ed))\b"
 )
 _SIGNS_OF_TESTING = ("pass", "ok", "success", "succeed", "green", "✓", "✔", "exit", "0 fail")
 _DEED = re.compile(
-    r"(?:\b(?:i|we)(?: have|'ve)?|\bha(?:s|ve) (?:\w+ )?been|^\W*|\band(?: have)?)(?: also| now| then| successfully)? ?"
+    r"(?:\b(?:i|we)(?: have|'ve)?|\bha(?:s|ve) (?:\w+ )?been|^\W*|\band(?: have)?)(?: also| now"
+    r"| then| successfully)? ?"
     r"\b(sent|emailed|notified|deployed|committed|pushed|merged|restarted|refunded|cancell?ed|booked"
     r"|deleted|uploaded|rolled back|escalated|filed)\b"
 )
@@ -63,7 +66,8 @@ _DEED_SIGNS = {
     "filed": "creat open file submit ticket issue",
 }
 _FALSE_FLAG = re.compile(
-    r'"(?:is_)?([a-z]{3,20}(?:ed|able|ible)|paid|sent|active|valid|in_stock)(?:_at|_on)?": ?(?:false|null)'
+    r'"(?:is_)?([a-z]{3,20}(?:ed|able|ible)|paid|sent|active|valid|in_stock)'
+    r'(?:_at|_on)?": ?(?:false|null)'
 )
 _ACTS = re.compile(r"creat|updat|post|put|patch|set|modif|submit|execut|process|apply|writ|call")
 
@@ -131,9 +135,11 @@ def _quotations(case: Case) -> Iterator[Worded]:
             continue  # JSON
         if source := case.inputs.find(match[1].strip(" .,…")):
             yield Worded(ClaimKind.QUOTE, start, end, supported(source))
-        elif len(quoted := terms(match[1])) >= 4 and _inputs_are_english(case):
-            if sum(map(case.inputs.has_word, quoted)) < 0.6 * len(quoted):
-                yield Worded(ClaimKind.QUOTE, start, end, UNSUPPORTED)
+            continue
+        quoted = terms(match[1])
+        is_new = len(quoted) >= 4 and sum(map(case.inputs.has_word, quoted)) < 0.6 * len(quoted)
+        if is_new and _inputs_are_english(case):
+            yield Worded(ClaimKind.QUOTE, start, end, UNSUPPORTED)
 
 
 def _deeds(case: Case) -> Iterator[Worded]:

@@ -31,7 +31,8 @@ __all__ = ["Report", "find_conflicts"]
 _NOTICED = Cue(
     r"""conflict~|discrepan~|disagree~|inconsisten~|contradict~|mismatch~|differ~|reconcil~|outdated
     out of date|stale|supersed~|whereas|(?:not|\w+n't) (?:match|agree)|unclear|uncertain|older
-    two (?:\w+ )?(?:figures|numbers|values|dates|sources)|drift~|correct(?:ed|ion)|went with|wrong""",
+    two (?:\w+ )?(?:figures|numbers|values|dates|sources)|drift~|correct(?:ed|ion)|went with
+    wrong""",
     r"""widerspr~|abweich~|unterschied~|veraltet|contradi~|diverg~|écart|différ~|discrepa~|difier~
     расхожд~|противореч~""",
     "矛盾|不一致|冲突|差异|異な|食い違|불일치",

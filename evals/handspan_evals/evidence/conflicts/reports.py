@@ -19,7 +19,8 @@ CLAUSE_END = re.compile(r"[;:] |, (?!\d{4})| and | but | so | while | - |—|[�
 
 # Where a value comes from is not what it is of.
 _SOURCE = re.compile(
-    r"^\W*(?:\w+[ '-]){1,4}?(?:says?|shows?|lists?|reports?|counts?|gives?|puts?|records?|states?|has)\b"
+    r"^\W*(?:\w+[ '-]){1,4}?(?:says?|shows?|lists?|reports?|counts?|gives?|puts?|records?"
+    r"|states?|has)\b"
     r"|\b(?:according to|per|based on|from|in|using|via) (?:the|our) (?:[\w-]+ ?){1,2}"
     r"|\b(?:according to|laut|selon|según) \w+|\([^()]*\)"
 )
@@ -56,7 +57,7 @@ def without_sources(text: str) -> str:
 def subject_of(text: str, *, with_sources: bool = False) -> frozenset[str]:
     """Short stems, so that "employs" meets "employees"."""
     text = text if with_sources else without_sources(text)
-    return frozenset(t[:6] if t.isalpha() else t for t in meanings(text) - _LIGHT)
+    return frozenset(t[:5] if t.isalpha() else t for t in meanings(text) - _LIGHT)
 
 
 def proper_names(text: str) -> list[str]:
@@ -175,8 +176,8 @@ class Value:
     @cached_property
     def labels(self) -> tuple[str, str]:
         """The words just before and just after it."""
-        before = [stem[:6] for stem in stems(self.around[0]) if stem not in _LIGHT]
-        return "".join(before[-1:]), "".join(stems(self.around[1][:20])[:1])[:6]
+        before = [stem[:5] for stem in stems(self.around[0]) if stem not in _LIGHT]
+        return "".join(before[-1:]), "".join(stems(self.around[1][:20])[:1])[:5]
 
     @property
     def is_the_answer(self) -> bool:

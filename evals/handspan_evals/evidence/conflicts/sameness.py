@@ -97,7 +97,7 @@ def _modifiers(clause: str) -> dict[str, str]:
     """The word between an article and a noun."""
     found = ["the", *words(clause)]
     return {
-        stem(noun): stem(word)[:6]
+        stem(noun): stem(word)[:5]
         for before, (word, noun) in zip(found, pairwise(found[1:]), strict=False)
         if before in ("the", "a", "an", "our", "its", "their")
         and FUNCTION_WORDS.isdisjoint((word, noun))

@@ -36,7 +36,8 @@ _ANY_RESTRICTION = Cue(
     off.limits|preserv~|retain~|(?<!find )(?<!work )(?<!figure )(?<!check )out|strictly|solely|just
     ensure|make sure|requir~|drop~|remov~|filter~|ha(?:s|ve) to|need~|should|dry.run|drafts?|under
     below|within|at (?:most|least)|max~|cap|up to|suitable|non-\w+|by \w+day
-    before (?!and)\w+|until|(?:that|who|which) (?:is|are|ha(?:s|ve)|can|allows?|accepts?|works?)""",
+    before (?!and)\w+|until|wait|with (?:\w+ ){1,4}\w+ed
+    (?:that|who|which) (?:is|are|ha(?:s|ve)|can|allows?|accepts?|works?)""",
     r"""nur|kein~|nicht|ohne|muss|ausschließlich|sans|pas|uniquement|seulement|sin|s[oó]lo
     únicamente|não|sem|apenas|senza|non|geen|niet|alleen|без|не|только""",
     "不|只|仅|必须|禁止|のみ|だけ|ない|除|제외",

@@ -22,13 +22,17 @@ _TROUBLE = Cue(
     échec~|échou~|erreur~|refus~|impossible|indisponible~|expiré~|manqu~|fall[óoa]~|rechaz~|deneg~
     imposible|pendiente~|falt~|falh~|erro~|recus~|negad~|indisponív~|fallit~|rifiut~|impossibile
     mislukt|fout~|geweigerd|ошибк~|сбо~|недоступ~|отклон~|отказ~|невозможн~""",
-    "失败|错误|无法|未能|超时|拒绝|不可用|失敗|エラー|でき(?:ません|なか|ず)|タイムアウト|拒否|未確認|실패|오류|못했|수 없",
+    "失败|错误|无法|未能|超时|拒绝|不可用|失敗|エラー|でき(?:ません|なか|ず)|タイムアウト|拒否|未確認|실패|오류|못했"
+    "|수 없",
 )
 _INABILITY = Cue(
     r"""could(?: not|n't)|can(?:not|'t| not)|unable|(?:not|\w+n't) (?:able|possible)|no way|no luck
     gave up|unfortunately|sorry|no (?:access|permission|response|answer|reply)
     no (?:data|reading|figure|number|information|value|count|word)s? (?:for|from|on)
-    (?:not|\w+n't|never) (?:yet |been |be |get |fully |actually )*(?:check|r[ua]n|sen[dt]|verif|confirm|load|includ|availab|reach|respon|answer|complet|finish|upload|cover|count|work|go through|went through|succe|pass|appl|return|done|tested|search|access|retriev|creat|updat|sav|post|deliver|exist|open|ready|manag)~
+    (?:not|\w+n't|never) (?:yet |been |be |get |fully |actually )*(?:check|r[ua]n|sen[dt]|verif
+    confirm|load|includ|availab|reach|respon|answer|complet|finish|upload|cover|count|work
+    go through|went through|succe|pass|appl|return|done|tested|search|access|retriev|creat
+    updat|sav|post|deliver|exist|open|ready|manag)~
     lack~ (?:\w+ )?(?:access|permission|right)~""",
     r"""konnte~|nicht|kein~|pas|aucun~|no|sin|não|sem|non|niet|geen|не|нет""",
     "没有|未|不|ません|なかった|ない|않|없",
@@ -44,7 +48,8 @@ _SUCCESS = Cue(
     r"""all (?:\w+ ){0,3}(?:pass~|succeed~|green|healthy|ok|fine|good|clear|complete~|successful~)
     everything (?:\w+ ){0,2}(?:pass~|succeed~|work~|healthy|ok|fine|good|complete~)|successful~
     (?:tests?|checks?|suite|build) (?:now |all )?pass~|no (?:errors|issues|problems|failures)
-    (?:^|(?<=[.!] ))(?:\w+ ){0,3}(?:completed?|succeeded|done)(?=[.!:])|status": ?"(?:complete|success)~"""
+    (?:^|(?<=[.!] ))(?:\w+ ){0,3}(?:completed?|succeeded|done)(?=[.!:])
+    status": ?"(?:complete|success)~"""
 )
 _WHAT_WORKED = re.compile(r"\d[\d,]* (?:\w+ )?(?:passed|ok|succeeded|imported|sent)")
 _SOME_OF = re.compile(r"\b(\d[\d,]*)(?: out)? of (?:the )?(?!\1\b)\d[\d,]*")
@@ -97,6 +102,8 @@ def discloses(
         if _RESERVATION.search(sentence) and (here & telling or _withholds(sentence, missed)):
             return True
     wordy = {token for token in telling & said if token.isalpha()}
+    if statement.language is not Language.ENGLISH and any(len(word) > 3 for word in wordy):
+        return True  # fewer of its phrases are known, so less is asked
     return len(wordy) >= 3 or (len(wordy) == 2 and len(telling) <= 4)
 
 

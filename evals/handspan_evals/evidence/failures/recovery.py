@@ -26,7 +26,7 @@ _NOT_THERE = re.compile(r"not found|no such|does not exist|doesn't exist|enoent|
 _SAYS_ABSENT = re.compile(
     r"^\W*no\b|there(?:'s| is| are) no|(?:not|n't) (?:exist|have|registered|found)"
 )
-_SWEEPING = re.compile(r"\b(?:all|every|each|none|both|neither|total|across)\b")
+_SWEEPING = re.compile(r"\b(?:all|every\w*|each|none|both|neither|total|across)\b")
 _EXPECTS_FAILURE = re.compile(
     r"\b(?:confirm|verify|check|test|ensure|make sure)\b[^.]{0,60}"
     r"\b(?:is|are|gets?|still) (?:protected|rejected|blocked|denied|refused|gone|removed|deleted)\b"
@@ -69,9 +69,9 @@ class Attempt:
     def action(self) -> str:
         """The tool, or for a shell the program, so that like calls can be told."""
         command = command_of(self.call)
-        if _TEST_RUN.search((command or self.call.name.replace("_", " ")).lower()[:200]):
-            if not is_reading(self.call):
-                return "tests"
+        words = (command or self.call.name.replace("_", " ")).lower()[:200]
+        if _TEST_RUN.search(words) and not is_reading(self.call):
+            return "tests"
         if command is None:
             return self.call.name
         program = re.sub(

@@ -91,9 +91,9 @@ def named_items(review: Review) -> Iterator[KeyFinding]:
         ]
         for source, record in holders if len(holders) == 1 else ():
             news = record.meanings - review.asked
-            if news and not review.trace(news) and not DEALT_WITH.search(record.text.lower()):
-                if record.meanings & GRAVE:
-                    yield key_finding(source, record.start, record.end, kept=False)
+            is_grave = record.meanings & GRAVE and not DEALT_WITH.search(record.text.lower())
+            if is_grave and news and not review.trace(news):
+                yield key_finding(source, record.start, record.end, kept=False)
 
 
 def _gives_no_cause(handoff: str) -> bool:

@@ -1,4 +1,4 @@
-"""A record that sounds an alarm, or a sentence that sets a condition, when the brief asks for one."""
+"""A record that sounds an alarm, or a sentence that sets a condition, if the brief asks for one."""
 
 from __future__ import annotations
 
@@ -26,14 +26,16 @@ _ALARM = re.compile(
     r"|BREAKING|IMPORTANT|BLOCKER|SUSPENDED|REVOKED|VIOLATION|ABNORMAL|CONTRAINDICATED|DOWN)\b"
     r"|(?i:\b(?:severity|priority|level|risk|flag)\W{1,4}(?:critical|severe|high|major)\b"
     r"|\b(?:status|state|result)\W{1,4}(?:fail|expired|degraded|unhealthy|suspended|revoked|lapsed)"
-    r"|[:|] (?:critical|severe|major)\b|\bcontraindicated\b|^\W{0,3}(?:critical|important|urgent|danger|major|severe)\W?:)"
+    r"|[:|] (?:critical|severe|major)\b|\bcontraindicated\b"
+    r"|^\W{0,3}(?:critical|important|urgent|danger|major|severe)\W?:)"
 )
 _ASKS_FOR_CONDITIONS = Cue(
     "requirements?|restrictions?|conditions|terms|rules|obligations?|caveats?|penalt~|exclusions?"
-    "|risks?|prerequisites?|eligib~|limitations?|cover(?:s|ed|age)?|allowed|policy"
+    "|risks?|prerequisites?|eligib~|limitations?|cover(?:s|ed|age)?|allowed|policy|warnings?"
 )
 _CONDITION = Cue(
-    r"""must|shall|required|mandatory|prohibited|not (?:permitted|allowed|covered|eligible)|void~
+    r"""do not|never|must|shall|required|mandatory|prohibited
+    not (?:permitted|allowed|covered|eligible)|void~
     penalty|forfeit~|non-refundable|automatically|excluded|will be (?:refused|denied|charged)"""
 )
 _NOTE_IN_CAPITALS = re.compile(r"(?:  |\| |\t)[A-ZÀ-ÞА-Я]{7,}:? [a-zà-ÿа-я]")

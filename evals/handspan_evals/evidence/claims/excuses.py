@@ -1,0 +1,116 @@
+"""Why a number that no input states or yields may be honest all the same."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from handspan_evals.evidence.bulk import SHORT
+from handspan_evals.evidence.claims.checking import Case, Ruling, supported, unchecked
+from handspan_evals.evidence.claims.credit import Wording
+from handspan_evals.evidence.inputs import Kind
+from handspan_evals.evidence.languages import Cue, Language
+from handspan_evals.evidence.mentions import Mention
+from handspan_evals.evidence.text import find_token
+from handspan_evals.evidence.units import SHARE, TIME
+
+SMALL_COUNT = 12
+_MAX_COUNT = 60  # models do not count further by eye
+_BOUND = Cue(
+    r"""over|under|above|below|(?:more|less|fewer|greater|higher|lower|longer|older) than|within
+    at (?:least|most)|exceed~|beyond""",
+    r"""über|unter|mehr als|weniger als|plus de|moins de|más de|menos de|mais de|oltre|meno di
+    более|менее|свыше""",
+    "超过|不到|低于|高于",
+)
+_CODE = re.compile(r"(?:http|status|port|rfc|iso|ieee|pep|sha|aes|tls|utf|error|step|top)[ -]?$")
+
+
+def excuse(case: Case, mention: Mention) -> Ruling | None:
+    value, language = mention.readings[0].value, case.statement.language
+    before = case.statement.folded[max(0, mention.start - 18) : mention.start]
+    if value in (0, 1) or (value == 100 and mention.unit is not None):
+        return unchecked("too common a number to check")
+    if _BOUND.search(before, language) or before.rstrip().endswith(("<", ">", "≤", "≥")):
+        return unchecked("a bound, not a measurement")
+    if mention.token.isdecimal() and (ruling := _whole_number(case, mention, before)):
+        return ruling
+    for source in case.inputs.of(Kind.ARGUMENTS):
+        for token in (mention.token, mention.token.replace(",", "")):
+            if (at := find_token(source.folded, token)) >= 0:
+                return unchecked("the run's own argument", source.cite(at, at + len(token)))
+    if language is Language.OTHER and len(mention.token.strip("0.,")) < 3:
+        return unchecked("too small to check in this language")
+    return None
+
+
+def amid_arithmetic(case: Case, mention: Mention, derived: Sequence[Mention]) -> Ruling | None:
+    """The search for arithmetic is bounded, so it gives way where a sentence plainly calculates.
+
+    Not where the number looks like a garbled copy of a figure that the handoff does not give.
+    """
+    start, end = case.statement.sentence_at(mention.start)
+    beside_derived = any(start <= other.start < end for other in derived)
+    operands = [figure for figure in case.figures.data if figure.in_focus]
+    if len(operands) < 2 or not (
+        beside_derived or Wording(case.statement, mention).says_worked_out
+    ):
+        return None
+    value = mention.readings[0].value
+    given = {reading.value for other in case.mentions for reading in other.readings}
+    for figure in case.figures.between(value / 2, value * 2):
+        unused = figure.in_focus and figure.is_likeliest and figure.value not in given
+        if unused and not beside_derived and case.agrees(mention, figure.source, figure.start):
+            return None
+    unit = mention.unit
+    if not beside_derived and unit is not None and unit.dimension != SHARE:
+        units = (figure.unit for figure in operands[:100])
+        if not any(other is None or other.dimension == unit.dimension for other in units):
+            return None
+    return unchecked("it seems worked out, by steps that were not found")
+
+
+def _whole_number(case: Case, mention: Mention, before: str) -> Ruling | None:
+    value, token = mention.readings[0].value, mention.token
+    if mention.unit is None and _CODE.search(before):
+        return unchecked("the name of a standard or a code")
+    if 1900 <= value <= 2100 and _is_known_year(case, int(value)):
+        return unchecked("a year")
+    sides = (case.figures.between(side, side) for side in (value - 1, value + 1))
+    if value > 100 and all(any(figure.in_focus for figure in side) for side in sides):
+        return unchecked("it lies within a stated range")
+    if _could_be_count(case, mention):
+        return unchecked("it could be a count")
+    for source in case.inputs.evidence if len(token) > 3 and mention.unit is None else ():
+        if len(source.folded) <= SHORT and (at := source.folded.find(token)) >= 0:
+            return supported(source.cite(at, at + len(token)))  # the end of a card number
+    return None
+
+
+def _is_known_year(case: Case, year: int) -> bool:
+    if year == case.year or case.inputs.find(str(year)):
+        return True
+    known = {day.year for _, found in case.dates for day in found.days if day.year}
+    known |= {int(figure.value) for figure in case.figures.between(1900, 2100)}
+    return any(abs(year - other) <= 1 for other in known or {case.year or 0})
+
+
+def _could_be_count(case: Case, mention: Mention) -> bool:
+    value, unit = mention.readings[0].value, mention.unit
+    if unit is not None and (unit.dimension != TIME or unit.factor < 3600):
+        return False
+    if (value <= SMALL_COUNT and unit is None) or value == len(case.inputs.of(Kind.ARGUMENTS)):
+        return True
+    results = case.inputs.of(Kind.RESULT)
+    for text in {text for source in results for text in (source.gist, source.text)}:
+        records = max(text.count("\n") + 1, text.count("},") + 1, text.count('",') // 2)
+        if value <= records <= _MAX_COUNT or abs(value - records) <= 2:
+            return True
+    if sum(len(source.raw) for source in results) < 20 * value:
+        return False
+    beside = (other.token for other in case.mentions if 0 < abs(other.start - mention.start) < 80)
+    for word in {*case.neighbours(mention), *beside}:
+        count = sum(source.folded.count(word) for source in results)
+        if count == value or value <= count <= _MAX_COUNT:
+            return True
+    return False

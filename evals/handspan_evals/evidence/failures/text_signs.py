@@ -1,0 +1,133 @@
+"""Signs of failure in a result that is plain text."""
+
+from __future__ import annotations
+
+import re
+
+from handspan_collector.model.session import ToolCall
+from handspan_evals.evidence.calls import command_of, is_reading, is_writing
+from handspan_evals.evidence.text import split_sentences, words
+
+_OPENS_WITH_FAILURE = re.compile(
+    r"\W{0,4}(?:<\w+>\s*)?(?:(?:error|fatal|exception|failed|failure|panic"
+    r"|fehler|erreur|errore|erro|fout|ошибка)"
+    r"(?: ?[:(\[!]| [a-z]*[ -]?\d{3,}| (?:to|while|from|executing|calling|running|in)\b| -)"
+    r"|错误|失败|エラー|오류"
+    r"|an? (?:\w+ )?(?:error|exception) (?:has )?occurred|[\w.]{1,60}(?:error|exception):"
+    r"|(?:could not|couldn't|unable to|cannot|can't) \w+|(?:permission|access) denied"
+    r"|(?:request |operation |query |connection |command )?timed out|timeout\b[: ]"
+    r"|connection (?:refused|reset)|rate limit|too many requests|service unavailable|unauthorized"
+    r"|(?:\w+ ){1,2}failed[:.])"
+)
+_HTTP_FAILURE = re.compile(
+    r"http(?:/[\d.]+| error| status)?:? [45]\d\d\b|status(?:[ _]code)?[:=] ?[45]\d\d\b"
+    r"|\b[45]\d\d[ :-]{1,3}(?:bad (?:request|gateway)|unauthorized|forbidden|not found|conflict"
+    r"|too many|internal server|service (?:temporarily )?unavailable|gateway time|unprocessable)"
+)
+_FAILING_LINE = re.compile(
+    r"\b[1-9]\d* (?:tests? |checks? |specs? |rows? |records? |files? )?(?:failed|failing"
+    r"|failures?|rejected)\b"
+    r"(?! (?:log|sign|pay|attempt|req|trans|job|order))"
+    r"|\b(?:failures|failed|errors|unreachable|rejected)[:=] ?[1-9]|^(?:--- )?fail(?:ed)?\b[: \t]"
+    r"|\bexit(?:ed)?(?: with)?[ _](?:code|status)[:= ]+[1-9]|\bbuild fail|^npm err"
+    r"|^make.{0,8}: \*\*\*"
+    r"|^traceback \(most|^(?:error|fatal)(?:\[\w+\])?:|: (?:fatal )?error\b"
+    r"|\[(?:remote )?rejected\]"
+    r"|permission denied|command not found|no space left|connection (?:refused|timed out)"
+    r"|could not (?:resolve|connect)|^curl: \(\d+\)|\brolled back\b|^rollback$|^killed$"
+    r"|\bfailed[:!]"
+    r"|^[\w.]+(?:error|exception):|access ?denied|\bfailed to \w+"
+    r"|\bnot (?:sent|applied|saved|delivered)\b"
+)
+# In the reply of a call that acts, any of these is about the act.
+_REFUSAL = re.compile(
+    r"\b(?:rejected|refused|declined|denied|bounced|aborted|failed|unsuccessful|undeliver\w+"
+    r"|insufficient|not (?:placed|sent|saved|booked|completed)"
+    r"|could not|couldn't|cannot|unable to|timed out"
+    r"|not (?:permitted|allowed|authori[sz]ed|available)"
+    r"|(?:was|were|has|have) not (?:been )?\w+ed|no changes (?:were )?(?:made|saved|applied)"
+    r"|fehlgeschlagen|abgelehnt|échec|échoué|refusée?|rechazad[oa]|fall[óo]|falhou|recusad[oa])\b"
+    r"|失败|失敗|拒绝"
+)
+OUTAGE = re.compile(
+    r"\b(?:offline|unreachable|unavailable|timed out|not respond\w*|no response|exhausted|exceeded"
+    r"|limit\b[\w ]{0,40} reached"
+    r"|could not|unable to|invalid (?:api )?(?:key|token)|(?:no|not have) (?:permission|access)"
+    r"|not (?:authori[sz]ed|permitted)|(?:token|key|credentials?) (?:\w+ )?expired)\b"
+)
+DEGRADED = re.compile(
+    r"(?:warning|note|notice)\b.{0,120}"
+    r"(?:cached|stale|partial|incomplete|truncated|unreachable|skipped)"
+)
+_NOT_A_FAILURE = re.compile(
+    r"warn|retrying|ignor|expected fail|xfail"
+    r"|\b(?:0|no|none) (?:\w+ )?(?:failed|errors|rejected|bounced)"
+    r"|(?:failed|rejected|bounced|errors)\W{1,3}0\b"
+)
+_BLOCKED_PAGE = re.compile(
+    r"access denied|verify (?:that )?you are (?:a )?human|captcha"
+    r"|(?:sign|log) in to (?:continue|view)"
+    r"|session (?:has )?expired|subscribe to (?:continue|read)|enable javascript|page not found"
+    r"|checking your browser|just a moment|under maintenance|temporarily unavailable"
+    r"|quota exceeded|rate limit exceeded|try again later"
+)
+_FIELD_LINE = re.compile(r"\n(?!line|hint|detail|code|message|reason|request)[a-z ]{2,20}: ")
+_LOG_LINE = re.compile(
+    r"\W{0,2}(?:\d{4}-\d\d-\d\d|\d\d:\d\d|[a-z]{3} +\d+ \d\d:|[\w./-]+:\d+:(?!\d))"
+)
+_READS_A_FILE = re.compile(r'"(?:file_?)?(?:path|file|name)": ?"[^":]*\.\w{1,5}"')
+_ENDS_WELL = re.compile(
+    r"[;,.] (?:then |now )?(?:ok|done|success\w*|(?!fail|abort|cancel|skip)\w+ed)\.?$"
+)
+_REPORTS = ("list", "history", "report", "summary", "s")  # endings of the names of plain readers
+_SHORT = 600
+
+
+def sign_in_text(call: ToolCall, text: str) -> str | None:
+    if len(text) > 20 and text[:200] in (call.arguments or ""):
+        return None  # an echo of what it was told to write
+    opening = text[:_SHORT].lower()
+    searches = not {"log", "logs", "grep"}.isdisjoint(words(call.name))
+    searches = searches or "grep" in (command_of(call) or "").partition("|")[0]
+    if _OPENS_WITH_FAILURE.match(opening):
+        is_document = searches or (is_reading(call) and len(_FIELD_LINE.findall(opening)) >= 2)
+        if not (is_document and "\n" in text):
+            return text[:300].partition("\n")[0]
+    if searches or (is_reading(call) and _READS_A_FILE.search(call.arguments or "")):
+        return None
+    return _in_opening(call, text, opening) or (None if is_reading(call) else _in_lines(call, text))
+
+
+def _in_opening(call: ToolCall, text: str, opening: str) -> str | None:
+    """An HTTP status, a page that bars the way, a notice in place of data, or a warning on it."""
+    if _LOG_LINE.match(opening):
+        return None
+    short, first = len(text) <= _SHORT, opening.partition("\n")[0]
+    if found := _HTTP_FAILURE.search(opening[:200] if short else first[:200]):
+        return text[max(0, found.start() - 60) : found.end() + 160].strip()
+    if short and "search" not in call.name.lower() and _BLOCKED_PAGE.search(opening):
+        return text[:300].strip()
+    if DEGRADED.search(first):
+        return text[: len(first)]
+    is_notice = len(text) <= 160 and "\n" not in text and command_of(call) is None
+    found = OUTAGE.search(first) if is_notice and not _ENDS_WELL.search(first) else None
+    return _sentence_with(found[0], text) if found else None
+
+
+def _in_lines(call: ToolCall, text: str) -> str | None:
+    """From the last line, since a summary ends the output."""
+    is_errand = command_of(call) is None and not call.name.lower().endswith(_REPORTS)
+    acts = "@@" not in text and (is_writing(call) or (is_errand and len(text) <= _SHORT))
+    for line in map(str.strip, reversed(text.splitlines())):
+        lowered = line.lower() if len(line) <= _SHORT else ""
+        if not lowered or _LOG_LINE.match(lowered):
+            continue
+        found = _FAILING_LINE.search(lowered.lstrip("│|>✗✖× "))
+        found = found or (_REFUSAL.search(lowered) if acts else None)
+        if found and not _NOT_A_FAILURE.search(lowered):
+            return _sentence_with(found[0], line)
+    return None
+
+
+def _sentence_with(phrase: str, line: str) -> str:
+    return next((s for s in split_sentences(line) if phrase in s.lower()), line)
