@@ -1,15 +1,18 @@
 """How fast the replay opens and steps, in Chromium against a real `handspan serve`.
 
 A step is timed in the page, from its key event to the end of the frame that shows its panel. A
-session is timed from the click on its row until its first panel has been drawn.
+session is timed from the click on its row until its first panel has been drawn. Beside that
+stands the CPU time of the server and the browser together, which holds on a busy machine too.
 """
 
 import argparse
-import random
 import statistics
 import tempfile
 import time
+from contextlib import suppress
 from pathlib import Path
+
+import psutil
 
 from benchmarks.workload import Workload
 from tests.support.browser import chromium
@@ -104,7 +107,16 @@ def open_from_list(page, server, session):
     page.goto(f"{server.ui_url}/?text={session}")
     page.locator("tbody a").first.wait_for()
     page.wait_for_load_state("networkidle")
-    return page.evaluate("timeOpening()")
+    before = cpu_ms()
+    return page.evaluate("timeOpening()"), cpu_ms() - before
+
+
+def cpu_ms():
+    total = 0
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.NoSuchProcess):
+            total += sum(process.cpu_times()[:2])
+    return total * 1000
 
 
 def step_times(page, steps):
@@ -165,8 +177,9 @@ def main():
         page.set_default_timeout(300_000)
         page.add_init_script(_INSTRUMENTS)
 
-        first, *rest = (open_from_list(page, server, id) for id in random.sample(usual, 6))
-        opening = f"{statistics.median(rest):.0f} ms (first {first:.0f})"
+        openings = [open_from_list(page, server, id) for id in usual[:5]]
+        wall, cpu = map(statistics.median, zip(*openings, strict=True))
+        opening = f"{wall:.0f} ms (CPU {cpu:.0f})"
         report(f"Open a usual session, with {stored:,} spans stored", opening, "< 1,000 ms")
 
         open_from_list(page, server, "medium-session")
@@ -177,8 +190,8 @@ def main():
         report("Longest stall with a 5 MB message", f"{longest_stall(page):.0f} ms", "no freeze")
 
         large = f"{options.large_spans:,} spans"
-        opening = open_from_list(page, server, "large-session")
-        report(f"Open {large}", f"{opening:.0f} ms", "< 5,000 ms")
+        wall, cpu = open_from_list(page, server, "large-session")
+        report(f"Open {large}", f"{wall:.0f} ms (CPU {cpu:.0f})", "< 5,000 ms")
         report(f"Step in {large}", spread(step_times(page, options.steps)), "< 100 ms")
 
 

@@ -16,16 +16,28 @@ const MATCHES = {
 
 function cell(side, index) {
   if (!side) return h(".side.muted", "Did not happen");
-  const text = side.pieces.map(([differs, words]) => (differs ? h(index ? "ins" : "del", words) : words));
-  return h("a.side.diff", { href: side.link, onclick: followLink, title: "Open this step in the replay" },
+  const text = side.pieces.map(([differs, words]) =>
+    differs ? h(index ? "ins" : "del", words) : words,
+  );
+  return h(
+    "a.side.diff",
+    { href: side.link, onclick: followLink, title: "Open this step in the replay" },
     side.failed && [chip("error", "failed"), " "],
-    text.some(Boolean) ? text : h("span.muted", "Not recorded"));
+    text.some(Boolean) ? text : h("span.muted", "Not recorded"),
+  );
 }
 
 const line = (row) =>
-  h(".line", { class: `${row.match} ${row.isFirst ? "first" : ""}` },
-    h(".what", h(".clip", { class: row.isCall && "code", title: row.label }, row.label), chip(...MATCHES[row.match])),
-    row.sides.map(cell));
+  h(
+    ".line",
+    { class: `${row.match} ${row.isFirst ? "first" : ""}` },
+    h(
+      ".what",
+      h(".clip", { class: row.isCall && "code", title: row.label }, row.label),
+      chip(...MATCHES[row.match]),
+    ),
+    row.sides.map(cell),
+  );
 
 /** Stretches of equal rows are folded. */
 function lines(rows) {
@@ -35,19 +47,33 @@ function lines(rows) {
     else if (Array.isArray(parts.at(-1))) parts.at(-1).push(row);
     else parts.push([row]);
   }
-  return parts.map((part) => (Array.isArray(part)
-    ? h("details.equal", h("summary.clip.small.muted", `Same: ${part.map((row) => row.label).join(", ")}`), part.map(line))
-    : part));
+  return parts.map((part) =>
+    Array.isArray(part)
+      ? h(
+          "details.equal",
+          h("summary.clip.small.muted", `Same: ${part.map((row) => row.label).join(", ")}`),
+          part.map(line),
+        )
+      : part,
+  );
 }
 
 const runSide = (side) =>
-  h(".row.wrap.small.muted", side ? [side.facts, side.findings.map(([rule, severity]) => chip(severity, rule))] : "This agent did not run");
+  h(
+    ".row.wrap.small.muted",
+    side
+      ? [side.facts, side.findings.map(([rule, severity]) => chip(severity, rule))]
+      : "This agent did not run",
+  );
 
 const agent = (run) =>
-  h("section.card", { "aria-label": run.path },
+  h(
+    "section.card",
+    { "aria-label": run.path },
     h("header.line", h("h3.clip", { title: run.path }, run.path), run.sides.map(runSide)),
     lines(run.rows),
-    run.leftOut > 0 && h("p.rest.small.muted", `${count(run.leftOut)} more steps are not listed.`));
+    run.leftOut > 0 && h("p.rest.small.muted", `${count(run.leftOut)} more steps are not listed.`),
+  );
 
 function placeOf({ label, isCall }) {
   if (isCall) return `a call to ${label}`;
@@ -56,17 +82,32 @@ function placeOf({ label, isCall }) {
 
 function firstDivergence({ first, sides }) {
   const heads = ["This run", "The other run"].map((title, index) =>
-    h(".row.small", h("a", { href: sides[index].link, onclick: followLink }, h("strong", title)), h("span.muted.clip", sides[index].facts)));
-  return h("section.card.lead", { class: first ? "warning" : "good", "aria-label": "First divergence" },
-    h("h2.row", h("span.toned.row", icon(first ? "compare" : "good")),
-      first ? `They first differ in ${first.path}, at ${placeOf(first)}` : "What was recorded of them is the same, wording aside"),
+    h(
+      ".row.small",
+      h("a", { href: sides[index].link, onclick: followLink }, h("strong", title)),
+      h("span.muted.clip", sides[index].facts),
+    ),
+  );
+  return h(
+    "section.card.lead",
+    { class: first ? "warning" : "good", "aria-label": "First divergence" },
+    h(
+      "h2.row",
+      h("span.toned.row", icon(first ? "compare" : "good")),
+      first
+        ? `They first differ in ${first.path}, at ${placeOf(first)}`
+        : "What was recorded of them is the same, wording aside",
+    ),
     h(".line.heads", h("span"), heads),
-    first && [...first.before, first].map(line));
+    first && [...first.before, first].map(line),
+  );
 }
 
 export default function render({ parentElement, data }) {
-  fill(parentElement.querySelector(".root"),
+  fill(
+    parentElement.querySelector(".root"),
     firstDivergence(data),
     data.runs.map(agent),
-    data.leftOut > 0 && h("p.small.muted", `${plural(data.leftOut, "more agent run")} not listed.`));
+    data.leftOut > 0 && h("p.small.muted", `${plural(data.leftOut, "more agent run")} not listed.`),
+  );
 }

@@ -19,7 +19,8 @@ function mount(root, { session, project }) {
     read: () => new URLSearchParams(location.search),
     write(view) {
       // The reader may have followed a link since this was due.
-      const isHere = location.pathname === "/replay" && (address.read().get("session") ?? session) === session;
+      const isHere =
+        location.pathname === "/replay" && (address.read().get("session") ?? session) === session;
       if (!isHere) return;
       const query = new URLSearchParams({ session, ...(project && { project }), ...view });
       history.replaceState(history.state, "", `?${query}`);

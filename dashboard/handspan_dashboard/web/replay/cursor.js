@@ -22,7 +22,9 @@ export class Cursor {
 
   /** Keeps the place in a session that has grown. */
   setModel(model) {
-    const nearest = model.steps.find((step) => step.essential && step.index >= (this.step?.index ?? 0)) ?? model.steps[0];
+    const nearest =
+      model.steps.find((step) => step.essential && step.index >= (this.step?.index ?? 0)) ??
+      model.steps[0];
     this.model = model;
     this.step = model.stepById.get(this.step?.id) ?? nearest;
     this.finding = model.findings.find(({ id }) => id === this.finding?.id) ?? model.origin;

@@ -37,19 +37,43 @@ export class Header {
       time(model.startedAt),
       model.id,
     ];
-    fill(this.element,
-      h(".grow",
+    fill(
+      this.element,
+      h(
+        ".grow",
         h("h1.clip", { title: model.task }, model.task || `Session ${model.id}`),
-        h("p.clip.muted.small", { title: exactTime(model.startedAt) }, facts.filter(Boolean).join("  ·  "))),
+        h(
+          "p.clip.muted.small",
+          { title: exactTime(model.startedAt) },
+          facts.filter(Boolean).join("  ·  "),
+        ),
+      ),
       this.#verdicts(),
       source.isLive && [
-        h("a.button", { href: this.#compareUrl(), onclick: followLink, title: "Compare with a good run (c)" },
-          icon("compare"), "Compare"),
-        h("a.button", { href: source.url("export"), download: `replay-${model.traceId}.html`,
-          title: "Save as one file that works offline" }, icon("download"), "Save"),
+        h(
+          "a.button",
+          { href: this.#compareUrl(), onclick: followLink, title: "Compare with a good run (c)" },
+          icon("compare"),
+          "Compare",
+        ),
+        h(
+          "a.button",
+          {
+            href: source.url("export"),
+            download: `replay-${model.traceId}.html`,
+            title: "Save as one file that works offline",
+          },
+          icon("download"),
+          "Save",
+        ),
       ],
-      h("button.button", { onclick: () => keys.dialog.showModal(), title: "Keyboard shortcuts (?)" },
-        icon("keys"), "Keys"));
+      h(
+        "button.button",
+        { onclick: () => keys.dialog.showModal(), title: "Keyboard shortcuts (?)" },
+        icon("keys"),
+        "Keys",
+      ),
+    );
   }
 
   #verdicts() {
@@ -62,7 +86,10 @@ export class Header {
     const chips = [
       !settled && chip("running", "Running"),
       tone && chip(tone, plural(faults.length, "finding")),
-      isClean && (isScored ? chip("good", notes ? "No faults" : "No findings") : chip("quiet", "Not scored")),
+      isClean &&
+        (isScored
+          ? chip("good", notes ? "No faults" : "No findings")
+          : chip("quiet", "Not scored")),
       notes > 0 && chip("quiet", plural(notes, "note"), "note"),
       crashes.length > 0 && chip("warning", "Not fully scored"),
       gaps.length > 0 && chip("quiet", plural(gaps.length, "gap"), "gap"),

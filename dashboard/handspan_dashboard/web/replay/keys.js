@@ -28,7 +28,9 @@ function shortcuts(replay) {
       [["/"], "Find a step", () => replay.tree.search.focus()],
       [["x"], "Fold or unfold", () => cursor.toggleFold()],
       [["a"], "All spans, with the framework's own", () => cursor.togglePlumbing()],
-      ...(replay.source.isLive ? [[["c"], "Compare with a good run", () => replay.header.compare()]] : []),
+      ...(replay.source.isLive
+        ? [[["c"], "Compare with a good run", () => replay.header.compare()]]
+        : []),
       [["?"], "This list", () => replay.keys.dialog.showModal()],
     ],
   };
@@ -50,18 +52,42 @@ export class Keys {
       for (const key of keys) this.#actions.set(key, action);
     }
     const close = () => this.dialog.close();
-    this.dialog = h("dialog.card.shortcuts",
-      { "aria-label": "Keyboard shortcuts", onclick: (event) => event.target === this.dialog && close() },
-      h(".row", h("h2.grow", "Keyboard shortcuts"), h("button.button", { onclick: close }, "Close")),
-      h(".groups", groups.map(([title, list]) => h("section", h("h3", title),
-        list.map(([keys, label]) => h(".row", h("span.grow", label), keys.map((key) => h("kbd", NAMES[key] ?? key))))))));
+    this.dialog = h(
+      "dialog.card.shortcuts",
+      {
+        "aria-label": "Keyboard shortcuts",
+        onclick: (event) => event.target === this.dialog && close(),
+      },
+      h(
+        ".row",
+        h("h2.grow", "Keyboard shortcuts"),
+        h("button.button", { onclick: close }, "Close"),
+      ),
+      h(
+        ".groups",
+        groups.map(([title, list]) =>
+          h(
+            "section",
+            h("h3", title),
+            list.map(([keys, label]) =>
+              h(
+                ".row",
+                h("span.grow", label),
+                keys.map((key) => h("kbd", NAMES[key] ?? key)),
+              ),
+            ),
+          ),
+        ),
+      ),
+    );
     addEventListener("keydown", (event) => this.#press(event), { signal, capture: true });
   }
 
   #press(event) {
     const [target] = event.composedPath();
     // Some layouts type brackets with AltGr, which also reports Ctrl and Alt.
-    const isModified = (event.metaKey || event.ctrlKey || event.altKey) && !event.getModifierState("AltGraph");
+    const isModified =
+      (event.metaKey || event.ctrlKey || event.altKey) && !event.getModifierState("AltGraph");
     if (isModified || this.dialog.open || !(target instanceof Element)) return;
     if (event.key === "Escape") return target.blur();
     const action = this.#actions.get(event.key);

@@ -17,7 +17,8 @@ function arrange(model) {
     if (!byPath.has(run.path)) byPath.set(run.path, []);
     const lanes = byPath.get(run.path);
     let lane = lanes.find((each) => each.runs.at(-1).step.end <= run.step.start);
-    if (!lane && lanes.length < LANES_PER_PATH) lanes.push((lane = { runs: [], steps: [], events: [] }));
+    if (!lane && lanes.length < LANES_PER_PATH)
+      lanes.push((lane = { runs: [], steps: [], events: [] }));
     lane ??= lanes.at(-1);
     lane.runs.push(run);
     laneOf.set(run, lane);
@@ -48,19 +49,27 @@ function pins(lane, scale) {
   const placed = new Map();
   const pin = (time, className, title, shape) => {
     const left = scale(time) * 100;
-    const element = () => h("span.pin", { class: className, title, style: { left: `${left}%` } }, shape && icon(shape));
+    const element = () =>
+      h("span.pin", { class: className, title, style: { left: `${left}%` } }, shape && icon(shape));
     placed.set(`${Math.round(left / (shape ? 1.5 : 0.3))} ${Boolean(shape)}`, element);
   };
-  for (const event of lane.events) pin(event.at, ALARMS.test(event.name) ? "event error" : "event", event.name);
+  for (const event of lane.events)
+    pin(event.at, ALARMS.test(event.name) ? "event error" : "event", event.name);
   for (const step of lane.steps.filter(isEnding)) pin(step.end, "quiet", step.label, step.kind);
   for (const run of lane.runs.filter(({ status }) => status in UNFINISHED)) {
     const isRunning = run.status === "running";
-    pin(run.step.end, isRunning ? "running" : "warning", UNFINISHED[run.status], isRunning ? "running" : "gap");
+    pin(
+      run.step.end,
+      isRunning ? "running" : "warning",
+      UNFINISHED[run.status],
+      isRunning ? "running" : "gap",
+    );
   }
   for (const tone of ["warning", "error"]) {
     for (const step of lane.steps) {
       const isFailure = tone === "error" && step.failed && step.kind !== "agent";
-      if (step.ownTone === tone || isFailure) pin(step.end, tone, step.findings[0]?.rule ?? `${step.label} failed`, tone);
+      if (step.ownTone === tone || isFailure)
+        pin(step.end, tone, step.findings[0]?.rule ?? `${step.label} failed`, tone);
     }
   }
   return [...placed.values()].map((element) => element());
@@ -90,7 +99,10 @@ export class Lanes {
     if (!lane) return;
     lane.classList.add("current");
     const { scrollTop, clientHeight } = this.element;
-    if (lane.offsetTop < scrollTop || lane.offsetTop + lane.offsetHeight > scrollTop + clientHeight) {
+    if (
+      lane.offsetTop < scrollTop ||
+      lane.offsetTop + lane.offsetHeight > scrollTop + clientHeight
+    ) {
       this.element.scrollTop = lane.offsetTop - clientHeight / 2;
     }
   }
@@ -99,14 +111,24 @@ export class Lanes {
     this.#model = model;
     this.#scale = timescale(model);
     this.#elements.clear();
-    fill(this.element, h(".lane-list", arrange(model).map((lane) => this.#lane(lane)), h(".needle", this.#needle)));
+    fill(
+      this.element,
+      h(
+        ".lane-list",
+        arrange(model).map((lane) => this.#lane(lane)),
+        h(".needle", this.#needle),
+      ),
+    );
   }
 
   #lane(lane) {
     const { cursor } = this.#replay;
     const [run] = lane.runs;
     const name = run?.name ?? "outside any agent";
-    const leaves = (kind) => lane.steps.filter((step) => step.kind === kind && (kind === "model" || step.last === step.index));
+    const leaves = (kind) =>
+      lane.steps.filter(
+        (step) => step.kind === kind && (kind === "model" || step.last === step.index),
+      );
     const scrub = (event) => {
       if (event.buttons !== 1) return;
       const { left, width } = event.currentTarget.getBoundingClientRect();
@@ -116,19 +138,37 @@ export class Lanes {
         cursor.open(step.id);
       } else cursor.go(step);
     };
-    const element = h(".lane",
-      h(".name.clip", {
-        title: run?.path,
-        style: { "padding-left": `${12 + Math.min(run?.depth ?? 0, 6) * 12}px` },
-        onclick: () => cursor.open(lane.steps[0].id),
-      }, name, lane.runs.length > 1 && h("span.muted", ` ×${lane.runs.length}`)),
-      h(".track", { onpointerdown: scrub, onpointermove: scrub },
-        svg("svg.bars", { viewBox: `0 0 ${UNITS} 20`, preserveAspectRatio: "none" },
-          bars("span", lane.runs.map((each) => each.step), this.#scale, 2),
+    const element = h(
+      ".lane",
+      h(
+        ".name.clip",
+        {
+          title: run?.path,
+          style: { "padding-left": `${12 + Math.min(run?.depth ?? 0, 6) * 12}px` },
+          onclick: () => cursor.open(lane.steps[0].id),
+        },
+        name,
+        lane.runs.length > 1 && h("span.muted", ` ×${lane.runs.length}`),
+      ),
+      h(
+        ".track",
+        { onpointerdown: scrub, onpointermove: scrub },
+        svg(
+          "svg.bars",
+          { viewBox: `0 0 ${UNITS} 20`, preserveAspectRatio: "none" },
+          bars(
+            "span",
+            lane.runs.map((each) => each.step),
+            this.#scale,
+            2,
+          ),
           bars("span", leaves("plumbing"), this.#scale, 6),
           bars("tool", leaves("tool"), this.#scale, 6),
-          bars("model", leaves("model"), this.#scale, 10)),
-        pins(lane, this.#scale)));
+          bars("model", leaves("model"), this.#scale, 10),
+        ),
+        pins(lane, this.#scale),
+      ),
+    );
     for (const each of run ? lane.runs : [null]) this.#elements.set(each, element);
     return element;
   }

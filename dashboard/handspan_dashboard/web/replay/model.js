@@ -27,7 +27,16 @@ export class Model {
     const parent = this.steps[fields.parent] ?? null;
     const run = this.runs[fields.run] ?? null;
     const index = this.steps.length;
-    const step = { ...fields, parent, run, index, last: index, findings: [], failures: 0, tone: null };
+    const step = {
+      ...fields,
+      parent,
+      run,
+      index,
+      last: index,
+      findings: [],
+      failures: 0,
+      tone: null,
+    };
     if (step.kind === "agent") run.step = step;
     if (step.kind === "model") run?.calls.push(step);
     if (isEnding(step)) run.ending = step;
@@ -53,7 +62,8 @@ export class Model {
       // An error passes up through wrappers, and a second record of a call repeats it.
       const isEcho = step.kind === "plumbing" && (step.failures > 0 || step.parent?.failed);
       if (step.failed && !isEcho) step.failures += 1;
-      step.essential = step.kind !== "plumbing" || step.ownTone !== null || (step.failed && !isEcho);
+      step.essential =
+        step.kind !== "plumbing" || step.ownTone !== null || (step.failed && !isEcho);
       if (!step.parent) continue;
       step.parent.tone = worse(step.parent.tone, step.tone);
       step.parent.failures += step.failures;

@@ -31,15 +31,19 @@ export class Replay {
     this.panels = new Panels(this);
     this.header = new Header(this);
     this.keys = new Keys(this, this.#listeners.signal);
-    const [findingBar, lanes, transport] = [FindingBar, Lanes, Transport].map((Part) => new Part(this));
+    const [findingBar, lanes, transport] = [FindingBar, Lanes, Transport].map(
+      (Part) => new Part(this),
+    );
     this.#parts = [this.header, findingBar, lanes, transport, this.tree, this.panels];
-    this.element = h(".replay",
+    this.element = h(
+      ".replay",
       this.header.element,
       this.#problem,
       findingBar.element,
       h("section.card.timeline", { "aria-label": "Timeline" }, lanes.element, transport.element),
       h(".card.workspace", this.tree.element, this.panels.element),
-      this.keys.dialog);
+      this.keys.dialog,
+    );
     fill(root, this.element);
     this.#draw();
     addEventListener("popstate", () => this.#restore(), { signal: this.#listeners.signal });

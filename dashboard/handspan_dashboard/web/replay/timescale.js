@@ -4,7 +4,9 @@ const LONGEST_WAIT = 0.04;
 
 export function timescale(model) {
   const stretches = [];
-  for (const { start, end } of model.steps.filter((step) => !step.parent).sort((a, b) => a.start - b.start)) {
+  for (const { start, end } of model.steps
+    .filter((step) => !step.parent)
+    .sort((a, b) => a.start - b.start)) {
     const last = stretches.at(-1);
     if (last && start <= last.end) last.end = Math.max(last.end, end);
     else stretches.push({ start, end });

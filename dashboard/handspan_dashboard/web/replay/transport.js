@@ -23,17 +23,21 @@ export class Transport {
       "aria-label": "Step",
       oninput: (event) => cursor.goToRow(event.target.valueAsNumber),
     });
-    this.element = h(".transport.small",
-      h(".row.buttons",
+    this.element = h(
+      ".transport.small",
+      h(
+        ".row.buttons",
         button("first", "First step (Home)", () => cursor.goToRow(0)),
         button("previous", "Previous step (←)", () => cursor.move(-1)),
         this.#play,
         button("next", "Next step (→)", () => cursor.move(1)),
-        button("last", "Last step (End)", () => cursor.goToRow(Infinity))),
+        button("last", "Last step (End)", () => cursor.goToRow(Infinity)),
+      ),
       this.#position,
       this.#scrubber,
       this.#spent,
-      h(".row.key.muted", h("i.model"), "model", h("i.tool"), "tool"));
+      h(".row.key.muted", h("i.model"), "model", h("i.tool"), "tool"),
+    );
   }
 
   draw() {

@@ -2,7 +2,8 @@
 
 const UNKNOWN = "–";
 const whole = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
-const known = (write) => (value) => (value === null || value === undefined ? UNKNOWN : write(value));
+const known = (write) => (value) =>
+  value === null || value === undefined ? UNKNOWN : write(value);
 
 export const count = known((value) => whole.format(value));
 export const score = known((value) => value.toFixed(2));

@@ -2,9 +2,11 @@
 import { h } from "./dom.js";
 import { icon } from "./icons.js";
 
-export const chip = (tone, text, shape = tone) => h("span.chip", { class: tone }, icon(shape), text);
+export const chip = (tone, text, shape = tone) =>
+  h("span.chip", { class: tone }, icon(shape), text);
 
-export const mark = (tone, label) => h("span.toned", { class: tone, title: label }, icon(tone, label));
+export const mark = (tone, label) =>
+  h("span.toned", { class: tone, title: label }, icon(tone, label));
 
 export function meter(share, tone) {
   const width = `${Math.min(1, Math.max(0, share)) * 100}%`;

@@ -15,12 +15,20 @@ const KINDS = {
   number: line,
   time: (cell) => h(".clip", { title: exactTime(cell.value) }, time(cell.value)),
   score: (cell) =>
-    h(".gauge", { class: cell.value < 1 && "low" }, cell.text, meter(cell.value, scoreTone(cell.value))),
+    h(
+      ".gauge",
+      { class: cell.value < 1 && "low" },
+      cell.text,
+      meter(cell.value, scoreTone(cell.value)),
+    ),
   share: (cell) =>
-    h(".gauge", { class: cell.value > 1 && "low" },
+    h(
+      ".gauge",
+      { class: cell.value > 1 && "low" },
       cell.value > 1 && [mark("error", "over"), " "],
       cell.text,
-      meter(cell.value, cell.value > 1 ? "error" : "note")),
+      meter(cell.value, cell.value > 1 ? "error" : "note"),
+    ),
   finding(cell) {
     const tone = toneOf(cell) || "quiet";
     return h(".row.verdict.toned", { class: tone }, icon(tone, tone), h("span.clip", cell.text));

@@ -17,18 +17,27 @@ function sorted(rows, sorting) {
 
 function head(column, direction, onclick) {
   const order = direction && (direction > 0 ? "ascending" : "descending");
-  return h("th",
+  return h(
+    "th",
     { class: column.kind, style: { width: column.width ?? "auto" }, "aria-sort": order },
-    h("button", { title: column.help || null, "data-focus": column.title, onclick },
-      column.title, direction && icon(direction > 0 ? "up" : "down")));
+    h(
+      "button",
+      { title: column.help || null, "data-focus": column.title, onclick },
+      column.title,
+      direction && icon(direction > 0 ? "up" : "down"),
+    ),
+  );
 }
 
 function body(row, { columns }) {
   const cells = row.cells.map((cell, index) => {
     const content = cellContent(columns[index], cell);
     const linked = row.link && index === 0;
-    return h("td", { class: columns[index].kind },
-      linked ? h("a", { href: row.link, "data-focus": row.link }, content) : content);
+    return h(
+      "td",
+      { class: columns[index].kind },
+      linked ? h("a", { href: row.link, "data-focus": row.link }, content) : content,
+    );
   });
   if (!row.link) return h("tr", cells);
   const onclick = (event) => followLink(event, row.link);
@@ -55,7 +64,10 @@ function draw(root, data) {
     });
   });
   const rows = sorted(data.rows, sorting).map((row) => body(row, data));
-  fill(root, h(".card", h("table", h("thead", h("tr", heads)), h("tbody", { onkeydown: moveFocus }, rows))));
+  fill(
+    root,
+    h(".card", h("table", h("thead", h("tr", heads)), h("tbody", { onkeydown: moveFocus }, rows))),
+  );
   for (const element of root.querySelectorAll("[data-focus]")) {
     if (element.dataset.focus === focused) element.focus({ preventScroll: true });
   }

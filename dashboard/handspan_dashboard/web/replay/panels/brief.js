@@ -9,7 +9,10 @@ import { budget, checklist } from "./scores.js";
 function context({ cursor }, run, parent, { brief, calls, messages }) {
   const { inherited, context: seen, declaredContext: declared, constraints = [] } = brief;
   const behind = expand(calls[0]?.change?.removed, messages).length;
-  const mode = seen && declared && seen !== declared ? `${seen}, but declared ${declared}` : (seen ?? declared);
+  const mode =
+    seen && declared && seen !== declared
+      ? `${seen}, but declared ${declared}`
+      : (seen ?? declared);
   let inheritance = "Its first window was not recorded, so what it inherited is unknown.";
   if (inherited) {
     const what = inherited.messages
@@ -17,15 +20,36 @@ function context({ cursor }, run, parent, { brief, calls, messages }) {
       : "no messages";
     inheritance = `Inherited ${what} from ${parent.name}. `;
   }
-  return group("Context", mode && h("span.muted", mode),
-    h("p.small", inheritance,
-      calls[0]?.change && link(behind ? `${count(behind)} stayed behind` : "See its first window",
-        () => cursor.open(run.calls[0].id, { panel: "window" }))),
-    h("ul.items", constraints.toSorted((a, b) => a.passed - b.passed).map(({ text, passed }) =>
-      item(passed ? "good" : "warning", passed ? "passed on" : "left out",
-        h("p.small", { class: passed ? "muted" : "toned warning" }, passed ? "The user's constraint was passed on" : "Left out of the brief"),
-        h("p", text)))),
-    brief.scope && h("p.small", "Scope: ", h("code", brief.scope.join(", "))));
+  return group(
+    "Context",
+    mode && h("span.muted", mode),
+    h(
+      "p.small",
+      inheritance,
+      calls[0]?.change &&
+        link(behind ? `${count(behind)} stayed behind` : "See its first window", () =>
+          cursor.open(run.calls[0].id, { panel: "window" }),
+        ),
+    ),
+    h(
+      "ul.items",
+      constraints
+        .toSorted((a, b) => a.passed - b.passed)
+        .map(({ text, passed }) =>
+          item(
+            passed ? "good" : "warning",
+            passed ? "passed on" : "left out",
+            h(
+              "p.small",
+              { class: passed ? "muted" : "toned warning" },
+              passed ? "The user's constraint was passed on" : "Left out of the brief",
+            ),
+            h("p", text),
+          ),
+        ),
+    ),
+    brief.scope && h("p.small", "Scope: ", h("code", brief.scope.join(", "))),
+  );
 }
 
 export function briefPane(replay, run, detail) {
@@ -33,13 +57,23 @@ export function briefPane(replay, run, detail) {
   const { brief, scores } = detail;
   const { handoff: _handoff, budget: spending, contract, ...custom } = scores;
   const isRoot = !parent;
-  return pane(isRoot ? "Task" : "Brief", parent && `from ${parent.name}`,
+  return pane(
+    isRoot ? "Task" : "Brief",
+    parent && `from ${parent.name}`,
     brief.text
-      ? textBlock(replay.source, brief.text, { limit: 500, outline: true, quotes: quotesAt(replay, run.id, run.step.parent?.id) })
+      ? textBlock(replay.source, brief.text, {
+          limit: 500,
+          outline: true,
+          quotes: quotesAt(replay, run.id, run.step.parent?.id),
+        })
       : absent("Not recorded."),
     parent && context(replay, run, parent, detail),
-    !replay.model.isExplained && absent("This session is large, so the parts of its scores follow shortly after it has ended."),
+    !replay.model.isExplained &&
+      absent(
+        "This session is large, so the parts of its scores follow shortly after it has ended.",
+      ),
     (parent || spending?.parts) && budget(replay, run, spending),
     (parent || contract?.parts) && checklist("Contract", contract),
-    Object.entries(custom).map(([name, score]) => checklist(name, score)));
+    Object.entries(custom).map(([name, score]) => checklist(name, score)),
+  );
 }

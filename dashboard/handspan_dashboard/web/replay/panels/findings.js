@@ -11,39 +11,66 @@ export function findingTitle({ cursor, model }, finding) {
   const isOrigin = finding === model.origin;
   return [
     chip(finding.severity, finding.rule),
-    step && h("button.link.clip.strong", { title: "Go to this step", onclick: () => cursor.openFinding(finding) }, model.nameOf(step)),
-    h("span.small.muted.clip", [finding.severity, isOrigin && "likely origin", cause && `follows from ${cause.rule}`].filter(Boolean).join(" · ")),
+    step &&
+      h(
+        "button.link.clip.strong",
+        { title: "Go to this step", onclick: () => cursor.openFinding(finding) },
+        model.nameOf(step),
+      ),
+    h(
+      "span.small.muted.clip",
+      [finding.severity, isOrigin && "likely origin", cause && `follows from ${cause.rule}`]
+        .filter(Boolean)
+        .join(" · "),
+    ),
   ];
 }
 
 /** A quote of JSON without its punctuation, from the value that the finding speaks of. */
 function legible(quote, message) {
-  const lines = jsonOutline(quote.replace(/…$/, ""))?.filter(({ value, isEmpty }) => value && !isEmpty);
+  const lines = jsonOutline(quote.replace(/…$/, ""))?.filter(
+    ({ value, isEmpty }) => value && !isEmpty,
+  );
   if (!lines?.length) return quote;
   const read = (range) => range && unescaped(quote.slice(...range));
   const phrase = /"([^"]+)"/.exec(message)?.[1];
   const named = phrase && lines.find(({ value }) => read(value).includes(phrase));
-  return (named ? [named] : lines).map(({ key, value }) => [read(key), read(value)].filter(Boolean).join(": ")).join(", ");
+  return (named ? [named] : lines)
+    .map(({ key, value }) => [read(key), read(value)].filter(Boolean).join(": "))
+    .join(", ");
 }
 
 export function evidenceLink({ cursor }, finding, { step, label, quote }) {
-  return h("button.evidence", { title: quote, onclick: () => cursor.open(step, { quote }) },
-    label && h("span.muted", `${label} `), h("q", legible(quote, finding.message)));
+  return h(
+    "button.evidence",
+    { title: quote, onclick: () => cursor.open(step, { quote }) },
+    label && h("span.muted", `${label} `),
+    h("q", legible(quote, finding.message)),
+  );
 }
 
 const findingCard = (replay, finding) =>
-  h("article.entry", { class: finding.severity },
+  h(
+    "article.entry",
+    { class: finding.severity },
     h(".row", findingTitle(replay, finding)),
     h("p", finding.message),
     finding.evidence.map((item) => h("p.small", evidenceLink(replay, finding, item))),
-    h("p.small.muted", `Help: ${finding.help}`));
+    h("p.small.muted", `Help: ${finding.help}`),
+  );
 
 function gapCard({ cursor, model }, gap) {
   const steps = gap.steps.slice(0, 4).map((id) => model.stepById.get(id));
-  return h("article.entry",
-    h(".row.wrap", chip("quiet", gap.code, "gap"), steps.map((step) => link(model.nameOf(step), () => cursor.open(step.id)))),
+  return h(
+    "article.entry",
+    h(
+      ".row.wrap",
+      chip("quiet", gap.code, "gap"),
+      steps.map((step) => link(model.nameOf(step), () => cursor.open(step.id))),
+    ),
     h("p", gap.message),
-    h("p.small.muted", `Help: ${gap.help}`));
+    h("p.small.muted", `Help: ${gap.help}`),
+  );
 }
 
 export const findingsPanel = {
@@ -54,13 +81,24 @@ export const findingsPanel = {
 
   draw(replay) {
     const { findings, gaps, crashes, settled } = replay.model;
-    return h(".columns",
-      pane("Findings", "faults of the agents, in order of cause",
-        crashes.map((crash) => h("article.entry", h("p", chip("warning", "Could not be checked")), h("p", crash))),
-        !findings.length && absent(settled ? "None." : "None so far. Some rules wait until the session has ended."),
-        lazyList(findings, (finding) => findingCard(replay, finding))),
-      pane("Gaps", "faults of the trace",
+    return h(
+      ".columns",
+      pane(
+        "Findings",
+        "faults of the agents, in order of cause",
+        crashes.map((crash) =>
+          h("article.entry", h("p", chip("warning", "Could not be checked")), h("p", crash)),
+        ),
+        !findings.length &&
+          absent(settled ? "None." : "None so far. Some rules wait until the session has ended."),
+        lazyList(findings, (finding) => findingCard(replay, finding)),
+      ),
+      pane(
+        "Gaps",
+        "faults of the trace",
         !gaps.length && absent("None."),
-        lazyList(gaps, (gap) => gapCard(replay, gap))));
+        lazyList(gaps, (gap) => gapCard(replay, gap)),
+      ),
+    );
   },
 };

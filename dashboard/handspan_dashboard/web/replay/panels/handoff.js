@@ -15,8 +15,15 @@ export const handoffPanel = {
 
   draw(replay, detail) {
     const { run } = replay.cursor.step;
-    if (!run) return empty("This step is outside any agent", "It has no brief and no handoff. The Span panel shows what it recorded.");
-    return h(".columns", [briefPane, seenPane, resultPane].map((draw) => draw(replay, run, detail)));
+    if (!run)
+      return empty(
+        "This step is outside any agent",
+        "It has no brief and no handoff. The Span panel shows what it recorded.",
+      );
+    return h(
+      ".columns",
+      [briefPane, seenPane, resultPane].map((draw) => draw(replay, run, detail)),
+    );
   },
 
   update(replay, body) {

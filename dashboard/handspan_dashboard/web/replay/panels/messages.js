@@ -20,7 +20,8 @@ const ESTIMATE = "An estimate, scaled to the total that the provider reported";
 
 export const colour = (origin) => ({ "--origin": `var(--${origin})` });
 
-export const estimate = (tokens) => h("span.end.small.muted", { title: ESTIMATE }, `≈ ${count(tokens)}`);
+export const estimate = (tokens) =>
+  h("span.end.small.muted", { title: ESTIMATE }, `≈ ${count(tokens)}`);
 
 function content(replay, message, call, limit) {
   const { source, cursor } = replay;
@@ -28,11 +29,15 @@ function content(replay, message, call, limit) {
   const quotes = [...asked, ...quotesAt(replay, call.step, message.source)];
   const text = (ref) => textBlock(source, ref, { limit, quotes });
   return [
-    message.reasoning && h(".reasoning.muted", h("span.small", "Reasoning"), text(message.reasoning)),
+    message.reasoning &&
+      h(".reasoning.muted", h("span.small", "Reasoning"), text(message.reasoning)),
     message.text && text(message.text),
-    (message.requests ?? []).map(({ name, arguments: args }) => h(".request", h("code.strong", `→ ${name}`), args && text(args))),
+    (message.requests ?? []).map(({ name, arguments: args }) =>
+      h(".request", h("code.strong", `→ ${name}`), args && text(args)),
+    ),
     (message.attachments ?? []).map(({ type, bytes }) =>
-      h("p.absent", `Attachment: ${type}${bytes ? `, ${count(bytes)} bytes` : ""}`)),
+      h("p.absent", `Attachment: ${type}${bytes ? `, ${count(bytes)} bytes` : ""}`),
+    ),
   ];
 }
 
@@ -42,24 +47,52 @@ export function messageCard(replay, message, call, { badge, body, limit = 400, t
   const from = model.stepById.get(message.source);
   const label = from?.label ?? message.tool ?? message.role;
   const isRepeat = label === message.origin || from === model.stepById.get(call.step);
-  return h("article.message", { style: colour(message.origin) },
-    h("header.row.small",
+  return h(
+    "article.message",
+    { style: colour(message.origin) },
+    h(
+      "header.row.small",
       badge,
       h("span.origin", ORIGINS[message.origin]),
-      !isRepeat && (from && from !== cursor.step
-        ? h("button.link.clip", { title: `Go to ${model.nameOf(from)}`, onclick: () => cursor.open((from.kind === "agent" && from.run.ending?.id) || from.id) }, label)
-        : h("span.muted.clip", label)),
+      !isRepeat &&
+        (from && from !== cursor.step
+          ? h(
+              "button.link.clip",
+              {
+                title: `Go to ${model.nameOf(from)}`,
+                onclick: () =>
+                  cursor.open((from.kind === "agent" && from.run.ending?.id) || from.id),
+              },
+              label,
+            )
+          : h("span.muted.clip", label)),
       message.failed && chip("error", "error"),
-      tokens ?? estimate(message.tokens * call.scale)),
-    body ?? content(replay, message, call, limit));
+      tokens ?? estimate(message.tokens * call.scale),
+    ),
+    body ?? content(replay, message, call, limit),
+  );
 }
 
 export function toolDefinitions({ source }, tools, call) {
   const tokens = tools.reduce((sum, tool) => sum + tool.tokens, 0);
-  const definition = (tool) => h("details", {
-    ontoggle: ({ target }) => target.children.length === 1 && target.append(textBlock(source, tool.text)),
-  }, h("summary", h("code", tool.name), estimate(tool.tokens * call.scale)));
-  return h("article.message", { style: colour("tool-definitions") },
-    h("header.row.small", h("span.origin", ORIGINS["tool-definitions"]), h("span.muted", count(tools.length)), estimate(tokens * call.scale)),
-    tools.map(definition));
+  const definition = (tool) =>
+    h(
+      "details",
+      {
+        ontoggle: ({ target }) =>
+          target.children.length === 1 && target.append(textBlock(source, tool.text)),
+      },
+      h("summary", h("code", tool.name), estimate(tool.tokens * call.scale)),
+    );
+  return h(
+    "article.message",
+    { style: colour("tool-definitions") },
+    h(
+      "header.row.small",
+      h("span.origin", ORIGINS["tool-definitions"]),
+      h("span.muted", count(tools.length)),
+      estimate(tokens * call.scale),
+    ),
+    tools.map(definition),
+  );
 }

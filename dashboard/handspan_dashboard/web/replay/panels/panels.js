@@ -27,11 +27,22 @@ export class Panels {
   constructor(replay) {
     this.#replay = replay;
     this.#tabs = PANELS.map(({ name, title }, index) =>
-      h("button.tab", { role: "tab", title: `${title} (${index + 1})`, onclick: () => replay.cursor.show(name) }, title));
-    this.#follow = h("button.button.offer", { hidden: "", onclick: () => replay.cursor.follow(this.#selected) });
-    this.element = h(".panels", { onpointerup: () => setTimeout(() => this.#offerSelection()) },
+      h(
+        "button.tab",
+        { role: "tab", title: `${title} (${index + 1})`, onclick: () => replay.cursor.show(name) },
+        title,
+      ),
+    );
+    this.#follow = h("button.button.offer", {
+      hidden: "",
+      onclick: () => replay.cursor.follow(this.#selected),
+    });
+    this.element = h(
+      ".panels",
+      { onpointerup: () => setTimeout(() => this.#offerSelection()) },
       h(".row.bar", h(".tabs", { role: "tablist" }, this.#tabs), this.#follow, this.#where),
-      this.#body);
+      this.#body,
+    );
   }
 
   #selection() {
@@ -83,7 +94,12 @@ export class Panels {
     const typing = scrolls && this.#body.querySelector("input:focus");
     this.#body.setAttribute("aria-label", panel.title);
     this.#body.className = `body ${panel.name}-panel`;
-    fill(this.#body, error ? empty("This panel could not be loaded", error.message) : panel.draw(this.#replay, value));
+    fill(
+      this.#body,
+      error
+        ? empty("This panel could not be loaded", error.message)
+        : panel.draw(this.#replay, value),
+    );
     this.#drawn = { key, model: this.#replay.model };
     this.#follow.hidden = true;
     const input = typing && this.#body.querySelector("input");
@@ -98,6 +114,7 @@ export class Panels {
     const { cursor, source } = this.#replay;
     if (!source.isLive || panel.needs(this.#replay)?.[0] !== "run") return;
     const near = cursor.rows.slice(Math.max(0, cursor.position - 1), cursor.position + LOOK_AHEAD);
-    for (const run of new Set(near.map((row) => row.step.run))) if (run) source.piece("run", run.id);
+    for (const run of new Set(near.map((row) => row.step.run)))
+      if (run) source.piece("run", run.id);
   }
 }

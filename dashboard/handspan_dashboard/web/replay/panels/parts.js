@@ -4,17 +4,26 @@ import { mark } from "../../shared/marks.js";
 
 /** A column that scrolls on its own, by keyboard too. */
 export const pane = (title, aside, ...content) =>
-  h("section.pane", { tabindex: 0, "aria-label": title },
+  h(
+    "section.pane",
+    { tabindex: 0, "aria-label": title },
     h("header.row", h("h2.clip", title), aside && h("span.end.small.muted", aside)),
-    content);
+    content,
+  );
 
 export const group = (title, aside, ...content) =>
-  h("section.group", { "aria-label": title }, h(".row", h("h3", title), aside && h("span.end.small", aside)), content);
+  h(
+    "section.group",
+    { "aria-label": title },
+    h(".row", h("h3", title), aside && h("span.end.small", aside)),
+    content,
+  );
 
 export const absent = (text) => h("p.absent", text);
 
 /** One line of a checklist. */
-export const item = (tone, label, ...content) => h("li.item", mark(tone, label), h(".grow", content));
+export const item = (tone, label, ...content) =>
+  h("li.item", mark(tone, label), h(".grow", content));
 
 export const link = (label, onclick) => h("button.link", { onclick }, label);
 
@@ -25,4 +34,5 @@ export function quotesAt({ cursor }, ...stepIds) {
   return [...picked, ...quotes.map(({ quote }) => quote)];
 }
 
-export const highlightKey = ({ cursor }) => `${cursor.finding?.id} ${cursor.quote && cursor.step.id + cursor.quote}`;
+export const highlightKey = ({ cursor }) =>
+  `${cursor.finding?.id} ${cursor.quote && cursor.step.id + cursor.quote}`;

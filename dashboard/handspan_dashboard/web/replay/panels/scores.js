@@ -28,10 +28,17 @@ function amount(name, value) {
 
 function scoreGroup(title, score, summary, content) {
   const isMeasured = score?.value !== undefined;
-  return group(title,
-    isMeasured && h("span.row", h("span.muted", summary), chip(scoreTone(score.value), formatScore(score.value))),
+  return group(
+    title,
+    isMeasured &&
+      h(
+        "span.row",
+        h("span.muted", summary),
+        chip(scoreTone(score.value), formatScore(score.value)),
+      ),
     !isMeasured && absent(`Not scored${score?.reason ? `: ${score.reason}` : ""}.`),
-    content);
+    content,
+  );
 }
 
 function limit({ cursor, model }, run, part) {
@@ -41,18 +48,42 @@ function limit({ cursor, model }, run, part) {
   }
   const isOver = part.used > part.limit;
   const crossing = isOver && model.stepById.get(part.step);
-  const element = h("li.limit.small",
-    h(".row", name, h("span.so-far.muted"),
-      h("span.end", { class: isOver && "toned error" }, `${amount(part.name, part.used)} of ${amount(part.name, part.limit)}`)),
+  const element = h(
+    "li.limit.small",
+    h(
+      ".row",
+      name,
+      h("span.so-far.muted"),
+      h(
+        "span.end",
+        { class: isOver && "toned error" },
+        `${amount(part.name, part.used)} of ${amount(part.name, part.limit)}`,
+      ),
+    ),
     meter(part.limit ? part.used / part.limit : Number(isOver), isOver ? "error" : "note"),
-    crossing && h("p.toned.error", "Crossed at ",
-      link(crossing.run === run ? crossing.label : model.nameOf(crossing), () => cursor.open(crossing.id))));
+    crossing &&
+      h(
+        "p.toned.error",
+        "Crossed at ",
+        link(crossing.run === run ? crossing.label : model.nameOf(crossing), () =>
+          cursor.open(crossing.id),
+        ),
+      ),
+  );
   if (part.progress) progressOf.set(element, part);
   return element;
 }
 
 export const budget = (replay, run, score) =>
-  scoreGroup("Budget", score, "", h("ul.items", (score?.parts ?? []).map((part) => limit(replay, run, part))));
+  scoreGroup(
+    "Budget",
+    score,
+    "",
+    h(
+      "ul.items",
+      (score?.parts ?? []).map((part) => limit(replay, run, part)),
+    ),
+  );
 
 /** Shows how much of each limit was spent as of the cursor. */
 export function showSpending({ cursor, model }, body) {
@@ -62,19 +93,39 @@ export function showSpending({ cursor, model }, body) {
     const isPast = ([id]) => model.stepById.get(id)?.index <= cursor.step.index;
     const isFinal = part.progress.every(isPast);
     const used = isFinal ? part.used : (part.progress.findLast(isPast)?.[1] ?? 0);
-    element.querySelector(".so-far").textContent = isFinal ? "" : `${amount(part.name, used)} so far`;
-    element.querySelector(".meter").style.setProperty("--so-far", `${part.used ? Math.min(1, used / Math.min(part.used, part.limit)) * 100 : 0}%`);
+    element.querySelector(".so-far").textContent = isFinal
+      ? ""
+      : `${amount(part.name, used)} so far`;
+    element
+      .querySelector(".meter")
+      .style.setProperty(
+        "--so-far",
+        `${part.used ? Math.min(1, used / Math.min(part.used, part.limit)) * 100 : 0}%`,
+      );
   }
 }
 
 export function checklist(title, score) {
   const parts = (score?.parts ?? []).toSorted((a, b) => (a.value ?? 2) - (b.value ?? 2));
   const measured = parts.filter((part) => part.value !== undefined);
-  const summary = measured.length ? `${measured.filter((part) => part.value >= 1).length} of ${measured.length} met` : "";
-  return scoreGroup(title, score, summary, h("ul.items.small", parts.map(({ name, value, detail }) => {
-    const state = value === undefined ? "not measured" : value >= 1 ? "met" : "unmet";
-    return item(scoreTone(value), state,
-      h("span", { class: state === "unmet" && "strong" }, name),
-      detail && h("span.muted", ` · ${detail}`));
-  })));
+  const summary = measured.length
+    ? `${measured.filter((part) => part.value >= 1).length} of ${measured.length} met`
+    : "";
+  return scoreGroup(
+    title,
+    score,
+    summary,
+    h(
+      "ul.items.small",
+      parts.map(({ name, value, detail }) => {
+        const state = value === undefined ? "not measured" : value >= 1 ? "met" : "unmet";
+        return item(
+          scoreTone(value),
+          state,
+          h("span", { class: state === "unmet" && "strong" }, name),
+          detail && h("span.muted", ` · ${detail}`),
+        );
+      }),
+    ),
+  );
 }

@@ -20,46 +20,96 @@ function toolCall(replay, run, call) {
   const { cursor, model, source } = replay;
   const children = (call.children ?? []).map((id) => model.runById.get(id)).filter(Boolean);
   const dropped = (call.findings ?? []).filter((finding) => !finding.kept);
-  const quotes = quotesAt(replay, call.step, model.stepById.get(call.step)?.span, ...(call.children ?? []));
-  const childTone = children.map((child) => child.step.tone).find((tone) => tone && tone !== "note");
-  const [tone, state] = call.failed ? ["error", "failed"] : childTone ? [childTone, "has findings"]
-    : call.result === undefined ? ["quiet", "no result"] : ["good", "returned"];
+  const quotes = quotesAt(
+    replay,
+    call.step,
+    model.stepById.get(call.step)?.span,
+    ...(call.children ?? []),
+  );
+  const childTone = children
+    .map((child) => child.step.tone)
+    .find((tone) => tone && tone !== "note");
+  const [tone, state] = call.failed
+    ? ["error", "failed"]
+    : childTone
+      ? [childTone, "has findings"]
+      : call.result === undefined
+        ? ["quiet", "no result"]
+        : ["good", "returned"];
   const args = call.arguments && source.known(call.arguments).slice(0, 300);
-  return h("article.call", { "data-step": call.step },
-    h(".row",
+  return h(
+    "article.call",
+    { "data-step": call.step },
+    h(
+      ".row",
       mark(tone, state),
       h("button.name.clip", { onclick: () => cursor.open(call.step) }, call.name),
       children.length > 0
-        ? children.slice(0, 3).map((child) => link(`→ ${child.name}`, () => cursor.open((child.ending ?? child.step).id)))
-        : args !== "{}" && h("code.clip.muted.grow", { title: args }, args)),
+        ? children
+            .slice(0, 3)
+            .map((child) =>
+              link(`→ ${child.name}`, () => cursor.open((child.ending ?? child.step).id)),
+            )
+        : args !== "{}" && h("code.clip.muted.grow", { title: args }, args),
+    ),
     call.result === undefined
-      ? absent(call.pending ? "It was asked for, and nothing shows that it ran." : "No result was recorded.")
+      ? absent(
+          call.pending
+            ? "It was asked for, and nothing shows that it ran."
+            : "No result was recorded.",
+        )
       : textBlock(source, call.result, {
-        limit: 280,
-        quotes,
-        marks: marksFor(source.known(call.result).slice(0, 20_000), dropped.map(({ quote }) => quote), "dropped"),
-      }),
-    call.outcome && h("p", chip(...OUTCOMES[call.outcome], call.outcome === "hidden" ? "error" : "note")),
-    dropped.map(({ quote }) => h(".dropped-note",
-      chip("warning", run.parent ? "Never reached its parent" : "Not in the answer"),
-      h("button.link.small", { title: "Follow this fact", onclick: () => cursor.follow(quote) }, quote))));
+          limit: 280,
+          quotes,
+          marks: marksFor(
+            source.known(call.result).slice(0, 20_000),
+            dropped.map(({ quote }) => quote),
+            "dropped",
+          ),
+        }),
+    call.outcome &&
+      h("p", chip(...OUTCOMES[call.outcome], call.outcome === "hidden" ? "error" : "note")),
+    dropped.map(({ quote }) =>
+      h(
+        ".dropped-note",
+        chip("warning", run.parent ? "Never reached its parent" : "Not in the answer"),
+        h(
+          "button.link.small",
+          { title: "Follow this fact", onclick: () => cursor.follow(quote) },
+          quote,
+        ),
+      ),
+    ),
+  );
 }
 
 export function seenPane(replay, run, { seen }) {
   const failures = seen.filter((call) => call.failed).length;
-  const aside = [plural(seen.length, "tool call"), failures && `${failures} failed`].filter(Boolean).join(", ");
+  const aside = [plural(seen.length, "tool call"), failures && `${failures} failed`]
+    .filter(Boolean)
+    .join(", ");
   const indexOf = (id) => seen.findIndex((call) => call.step === id);
   const listAround = (index) => lazyList(seen, (call) => toolCall(replay, run, call), index);
-  const cited = (replay.cursor.finding?.evidence ?? []).map(({ step }) => indexOf(step)).find((index) => index >= 0);
-  const element = pane("What it saw", seen.length > 0 && aside, seen.length ? listAround(cited) : absent("It called no tool."));
-  revealers.set(element, (id) => indexOf(id) >= 0 && element.lastChild.replaceWith(listAround(indexOf(id))));
+  const cited = (replay.cursor.finding?.evidence ?? [])
+    .map(({ step }) => indexOf(step))
+    .find((index) => index >= 0);
+  const element = pane(
+    "What it saw",
+    seen.length > 0 && aside,
+    seen.length ? listAround(cited) : absent("It called no tool."),
+  );
+  revealers.set(
+    element,
+    (id) => indexOf(id) >= 0 && element.lastChild.replaceWith(listAround(indexOf(id))),
+  );
   return element;
 }
 
 export function showCurrentCall({ cursor }, body) {
   const element = body.querySelectorAll(".pane")[1];
   if (!element) return;
-  const find = () => [...element.querySelectorAll(".call")].find((call) => call.dataset.step === cursor.step.id);
+  const find = () =>
+    [...element.querySelectorAll(".call")].find((call) => call.dataset.step === cursor.step.id);
   if (!find()) revealers.get(element)(cursor.step.id);
   const [current, earlier] = [find(), element.querySelector(".current")];
   if (current === earlier) return;

@@ -27,7 +27,8 @@ export function literalTrail({ outline, runs }, textOf, fact) {
       return Boolean(quote);
     };
     const quotes = messages.map((message) =>
-      quoteIn(message.text, ...(message.requests ?? []).map((request) => request.arguments)));
+      quoteIn(message.text, ...(message.requests ?? []).map((request) => request.arguments)),
+    );
 
     note(kind ? "brief" : "task", run, "start", quoteIn(brief.text));
     let inLastWindow = false;

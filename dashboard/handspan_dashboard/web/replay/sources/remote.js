@@ -37,7 +37,8 @@ export class RemoteSource {
     const entry = {};
     entry.ready = this.#fetch(kind, id).then(
       (value) => {
-        for (const [textId, head] of Object.entries(value.heads ?? {})) this.#heads.set(textId, head);
+        for (const [textId, head] of Object.entries(value.heads ?? {}))
+          this.#heads.set(textId, head);
         entry.value = value;
       },
       (error) => (entry.error = error),
@@ -52,7 +53,8 @@ export class RemoteSource {
   }
 
   async whole(ref) {
-    if (this.known(ref).length < ref.length) this.#wholes.set(ref.id, await this.#fetch("text", ref.id));
+    if (this.known(ref).length < ref.length)
+      this.#wholes.set(ref.id, await this.#fetch("text", ref.id));
     return this.known(ref);
   }
 

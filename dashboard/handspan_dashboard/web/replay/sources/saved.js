@@ -14,7 +14,10 @@ export class SavedSource {
   piece(kind, id) {
     if (kind !== "trail") return { value: this.#pieces[`${kind}s`][id] };
     if (!this.#trails.has(id)) {
-      this.#trails.set(id, literalTrail(this.#pieces, (ref) => this.known(ref), id));
+      this.#trails.set(
+        id,
+        literalTrail(this.#pieces, (ref) => this.known(ref), id),
+      );
     }
     return { value: this.#trails.get(id) };
   }

@@ -3,7 +3,8 @@
 
 const MAX_LENGTH = 12_000;
 const MAX_LINES = 200;
-const TOKEN = /\s*(?:"((?:[^"\\]|\\.)*)(?:"|\\?$)(\s*:)?|(\[\s*\]|\{\s*\})|([{}[\],])|(-?\d[\d.eE+-]*|true|false|null))/dy;
+const TOKEN =
+  /\s*(?:"((?:[^"\\]|\\.)*)(?:"|\\?$)(\s*:)?|(\[\s*\]|\{\s*\})|([{}[\],])|(-?\d[\d.eE+-]*|true|false|null))/dy;
 
 export const looksLikeJson = (text) => /^\s*(\{\s*["}]|\[\s*[{["\]])/.test(text);
 
@@ -21,7 +22,7 @@ export function jsonOutline(text) {
     return lines.at(-1);
   };
   const end = text.trimEnd().length;
-  for (TOKEN.lastIndex = 0; TOKEN.lastIndex < end;) {
+  for (TOKEN.lastIndex = 0; TOKEN.lastIndex < end; ) {
     const match = TOKEN.exec(text);
     if (!match || lines.length > MAX_LINES) return null;
     const [, , colon, nothing, mark] = match;
@@ -33,7 +34,10 @@ export function jsonOutline(text) {
     if (range) Object.assign(keyed ?? add({}), { value: range, isEmpty: Boolean(nothing) });
     else if (mark === "{" || mark === "[") {
       isItem ||= Boolean(open.at(-1)?.isList);
-      open.push({ isList: mark === "[", indents: Boolean(keyed) || (mark === "[" && !open.length) });
+      open.push({
+        isList: mark === "[",
+        indents: Boolean(keyed) || (mark === "[" && !open.length),
+      });
     } else if (mark !== ",") open.pop();
     keyed = null;
   }
@@ -41,10 +45,11 @@ export function jsonOutline(text) {
 }
 
 /** The inside of a JSON string as it reads. A broken escape stays as it is. */
-export const unescaped = (text) => text.replace(/\\(?:u[\da-f]{4}|["\\/nrt])/gi, (escape) => {
-  try {
-    return JSON.parse(`"${escape}"`);
-  } catch {
-    return escape;
-  }
-});
+export const unescaped = (text) =>
+  text.replace(/\\(?:u[\da-f]{4}|["\\/nrt])/gi, (escape) => {
+    try {
+      return JSON.parse(`"${escape}"`);
+    } catch {
+      return escape;
+    }
+  });

@@ -9,11 +9,14 @@ export function lazyList(items, draw, around = 0) {
   const list = h(".stack");
   let first = around < BATCH ? 0 : around - BATCH / 4;
   let next = first;
-  const drawn = (from, to) => items.slice(from, to).map((item, offset) => draw(item, from + offset));
+  const drawn = (from, to) =>
+    items.slice(from, to).map((item, offset) => draw(item, from + offset));
 
   const earlier = h("button.link.small", { onclick: showEarlier });
   const later = h("button.link.small", { onclick: showLater });
-  const observer = new IntersectionObserver((entries) => entries.at(-1).isIntersecting && showLater());
+  const observer = new IntersectionObserver(
+    (entries) => entries.at(-1).isIntersecting && showLater(),
+  );
 
   function label() {
     earlier.textContent = `Show ${count(first)} earlier`;

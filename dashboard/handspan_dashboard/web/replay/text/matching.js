@@ -2,7 +2,8 @@
 
 export function patternFor(quote) {
   const bare = quote.trim().replace(/^…\s*|\s*…$/g, "");
-  const escaped = bare.replace(/[.*+?^${}()|[\]\\]/g, "\\$&")
+  const escaped = bare
+    .replace(/[.*+?^${}()|[\]\\]/g, "\\$&")
     // The text may be JSON, with its escapes, and may group digits differently.
     .replace(/\s+/g, "(?:\\s|\\\\[nrt])+")
     .replace(/"/g, '\\\\?"')
