@@ -46,7 +46,7 @@ def render() -> None:
     title = st.container(horizontal=True, vertical_alignment="center")
     with st.container(horizontal=True, gap="xsmall", vertical_alignment="center"):
         _period_controls(period, settings)
-        selection = filters.filter_bar(("project", "service", "environment"))
+        selection = filters.filter_bar((*filters.PLACES, "agent"))
     result = review(store, period, selection)
     with title:
         ui.heading("Weekly review", f"{period.label}, {words.scope(result)}")

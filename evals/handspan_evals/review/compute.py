@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from urllib.parse import urlencode
 
 from handspan_collector.display import plural
+from handspan_collector.model.reviews import ReviewEntry
 from handspan_collector.model.rows import Selection
 from handspan_collector.store.interface import Store
 from handspan_evals.review import problems, reading_list, timeline
@@ -59,11 +60,10 @@ def review(
     listed = problems.shortlist(candidates, ledger)
     unlisted = len(recurrences.fingerprints.names) - len(listed) if overall.sessions else 0
     examples = {c.fingerprint: [columns.trace(n) for n in c.examples] for c in listed}
-    for fingerprint in ledger.open_problems():
-        entry = ledger.tracking(fingerprint)
-        if entry and fingerprint not in examples and entry.created_at < period.end:
-            listed.append(problems.dormant(fingerprint, ledger))
-            examples[fingerprint] = [entry.trace_id] if entry.trace_id else []
+    for entry in _left_open(store, ledger, selection, period):
+        if entry.target not in examples:
+            listed.append(problems.dormant(entry))
+            examples[entry.target] = [entry.trace_id] if entry.trace_id else []
     picks = reading_list.choose(columns, services, candidates)
     queue = {columns.trace(session): reason for session, reason in picks.items()}
     pinned = pinned_traces(store, ledger, selection)
@@ -118,6 +118,19 @@ def pinned_traces(store: Store, ledger: Ledger, selection: Selection) -> list[st
     rows = store.table("sessions", selected, columns=["started_at", "trace_id"]).to_pylist()
     rows.sort(key=lambda row: (row["started_at"], row["trace_id"]), reverse=True)
     return [row["trace_id"] for row in rows]
+
+
+def _left_open(
+    store: Store, ledger: Ledger, selection: Selection, period: Period
+) -> list[ReviewEntry]:
+    """The entries that opened problems. Under a filter, only those whose example is selected."""
+    entries = [entry for entry in ledger.open_problems() if entry.created_at < period.end]
+    if not entries or selection == Selection():
+        return entries
+    examples = tuple(entry.trace_id for entry in entries if entry.trace_id)
+    selected = store.table("sessions", replace(selection, trace_ids=examples), columns=["trace_id"])
+    traces = set(selected["trace_id"].to_pylist())
+    return [entry for entry in entries if entry.trace_id in traces]
 
 
 def _seen_earlier(store: Store, selection: Selection, period: Period) -> set[str]:

@@ -98,8 +98,9 @@ class Ledger:
         entry = self.tracking(fingerprint)
         return None if entry is None else entry.value if entry.kind == "status" else "open"
 
-    def open_problems(self) -> list[str]:
-        return [f for f in sorted({*self.statuses, *self.owners}) if self.status(f) == "open"]
+    def open_problems(self) -> list[ReviewEntry]:
+        tracked = sorted((self.owners | self.statuses).items())
+        return [entry for fingerprint, entry in tracked if self.status(fingerprint) == "open"]
 
     def precision(self) -> tuple[Precision, ...]:
         given = Counter(entry.rule for entry in self.verdicts.values())

@@ -8,6 +8,7 @@ from datetime import datetime
 
 import numpy as np
 
+from handspan_collector.model.reviews import ReviewEntry
 from handspan_evals.review.cells import Cells
 from handspan_evals.review.columns import Columns, Floats, Ints, distinct
 from handspan_evals.review.details import Details
@@ -135,11 +136,10 @@ def shortlist(candidates: list[Candidate], ledger: Ledger) -> list[Candidate]:
     return [c for c in candidates if c.fingerprint in listed or ledger.tracking(c.fingerprint)]
 
 
-def dormant(fingerprint: str, ledger: Ledger) -> Candidate:
+def dormant(entry: ReviewEntry) -> Candidate:
     """An open problem that was found in neither period."""
-    entry, nowhere = ledger.tracking(fingerprint), np.zeros(0, dtype=np.int64)
-    rule = (entry.rule if entry else None) or "unknown"
-    return Candidate(fingerprint, rule, "", 0, "gone", nowhere, nowhere, None, None)
+    nowhere = np.zeros(0, dtype=np.int64)
+    return Candidate(entry.target, entry.rule or "", "", 0, "gone", nowhere, nowhere, None, None)
 
 
 def describe(

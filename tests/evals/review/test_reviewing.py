@@ -3,6 +3,7 @@ from datetime import timedelta
 import pytest
 
 from handspan_collector.errors import HandspanError
+from handspan_collector.model.rows import Selection
 from handspan_evals.review.ledger import pin, record
 from tests.evals.review.weeks import WEEK, reviewed, week
 from tests.support.rows import MONDAY, Run, lead, summary
@@ -110,6 +111,9 @@ def test_an_open_problem_carries_over_and_a_fixed_one_that_returns_says_so(store
     (carried,) = reviewed(store, week(-3, 1, with_findings()), period=WEEK.shifted(3)).problems
     assert (carried.agent_path, carried.owner, carried.status) == ("lead/a", "Bo", "open")
     assert carried.carried_over
+    for service, problems in (("shop", (carried,)), ("other", ())):
+        selection = Selection(service=service)
+        assert reviewed(store, period=WEEK.shifted(3), selection=selection).problems == problems
     assert reviewed(store, period=WEEK.shifted(-2)).problems == ()
 
 
