@@ -27,14 +27,15 @@ def choose(columns: Columns, services: Table, candidates: Sequence[Candidate]) -
     unflagged = np.flatnonzero(columns.current & (weight == 0)).tolist()
     # Sessions are in order of trace id, which is as good as random.
     spot_checks = [(n, "A spot check: no rule found a fault.") for n in unflagged[:LENGTH]]
-    unseen = dict([*spot_checks[:1], *_outliers(columns, services)])
+    unseen = dict(_outliers(columns, services))
+    _fill(unseen, iter(spot_checks), len(unseen) + 1)
 
     problems = [c for c in candidates if len(c.sessions) and SEVERITIES[c.severity] != "note"]
     worst = [_worst(problem, harm) for problem in problems[: 5 * LENGTH]]
     chosen: dict[int, str] = {}
     for picks in worst * LENGTH:
         _fill(chosen, picks, min(len(chosen) + 1, LENGTH - len(unseen)))
-    _fill(chosen, reversed(unseen.items()), LENGTH)
+    _fill(chosen, iter(unseen.items()), LENGTH)
     flagged = _by_harm(np.flatnonzero(columns.current & (harm > 0)), harm)[: 2 * LENGTH].tolist()
     _fill(chosen, ((n, "Among the lowest scores.") for n in flagged), LENGTH)
     _fill(chosen, iter(spot_checks), LENGTH)

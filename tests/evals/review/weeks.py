@@ -1,20 +1,18 @@
 from datetime import timedelta
-from itertools import count
 
 from handspan_evals.review.compute import review
 from handspan_evals.review.periods import Period
-from tests.support.rows import MONDAY, save, summary
+from tests.support.rows import MONDAY, digest, save, summary
 
 WEEK = Period(MONDAY.date(), MONDAY.date() + timedelta(6))
 LATER = MONDAY + timedelta(30)
-_numbers = count()
 
 
 def week(ago, sessions, runs, days=range(7), **fields):
     """`runs(n)` gives the nth session's runs. They are spread over these days of the week."""
     return [
         summary(
-            next(_numbers),
+            digest((ago, sessions, days, fields, runs(0), n)),
             *runs(n),
             at=MONDAY + timedelta(days[n * len(days) // sessions] - 7 * ago, seconds=n),
             **fields,
