@@ -61,11 +61,23 @@ def faithfulness(summary: str, source: str, model: str | None = None) -> float:
         for sentence, premise in zip(sentences, premises, strict=True)
     )
     if model is not None:
-        judged = nli.load(model).judge(list(zip(premises, sentences, strict=True)))
-        cost += fmean(
-            0.1 * -log(1 - j.contradicted + 1e-3) + 0.3 * (1 - j.entailed) for j in judged
-        )
+        size = 4 if len(sentences) <= 3 else 3  # passages a sentence; it bounds the time
+        judged = nli.load(model).judge([(document.passages.premise(s, size), s) for s in sentences])
+        cost = (cost + fmean(map(_doubt, judged))) / 3
     return min(1.0, exp(-_STRICTNESS * cost))
+
+
+def _doubt(judgement: nli.Judgement) -> float:
+    """A small model often fails to see an entailment, but seldom invents a contradiction."""
+    against = _evenly(judgement.contradicted) + judgement.contradicted / 2
+    return 2 * against + 0.7 * (1 - _evenly(judgement.entailed))
+
+
+def _evenly(probability: float) -> float:
+    """From 0 to 1 by its logit, which keeps apart the many that lie close to either end."""
+    return min(
+        1.0, max(0.0, (log((probability + 1e-4) / (1 - probability + 1e-4)) / log(1e4) + 1) / 2)
+    )
 
 
 def _unfounded(summary: str, text: str, document: _Document) -> float:
@@ -112,6 +124,4 @@ def retention(fact: str, summary: str, model: str | None = None) -> float:
         return score
     premise = summary if len(summary) <= 1200 else kept.passages.premise(fact, 4)
     (judged,) = nli.load(model).judge([(premise, fact)])
-    # The logit keeps the order of the many probabilities that lie close to 0 or 1.
-    belief = log((judged.entailed + 1e-4) / (1 - judged.entailed + 1e-4)) / (2 * log(1e4)) + 0.5
-    return 0.5 * score + 0.5 * min(1.0, max(0.0, belief))
+    return 0.45 * score + 0.55 * _evenly(judged.entailed)

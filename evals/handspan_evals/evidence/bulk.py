@@ -9,21 +9,24 @@ from itertools import accumulate
 from handspan_evals.evidence.text import Range
 
 SHORT = 4000  # a text of at most this many characters is read whole
-_MIN_LINES = 20
+_LINES = range(8, 30_000)
 _RARE = 16  # lines of one pattern
 _MAX_TEXT = 1_000_000
 _SKELETON = 60  # characters of a line
+_PARAGRAPH = 100
+_STRUCTURE = re.compile(r"[{|=\t]|  |: ")
 _LETTERS_AND_DIGITS = re.compile(r"(?:[^\W_]|[ .-](?=[^\W_]))+")
 
 
 def odd_lines(text: str) -> list[Range]:
     """Runs of lines whose pattern is rare. None in a short text, or in one with no bulk."""
-    if not SHORT < len(text) <= _MAX_TEXT or text.count("\n") < _MIN_LINES:
+    if not SHORT < len(text) <= _MAX_TEXT or text.count("\n") not in _LINES:
         return []
     lines = text.split("\n")
     patterns = [_pattern(line) for line in lines]
     counts = Counter(patterns)
-    rare = min(_RARE, len(lines) // 8)
+    prose = counts["", "prose", 0]
+    rare = min(_RARE, prose - 1 if prose >= 6 else len(lines) // 8)
     found: list[Range] = []
     starts = accumulate((len(line) + 1 for line in lines), initial=0)
     for start, line, pattern in zip(starts, lines, patterns, strict=False):
@@ -41,6 +44,8 @@ def gist(text: str, odd: list[Range] | None = None) -> str:
 
 def _pattern(line: str) -> tuple[str, str, int]:
     """Its punctuation, the key of a JSON record, and roughly its length."""
+    if len(line) > _PARAGRAPH and not _STRUCTURE.search(line):
+        return "", "prose", 0
     head = line[:_SKELETON]
     key = head.partition(":")[0] if head.startswith("{") else ""
     return key, _LETTERS_AND_DIGITS.sub("a", head)[:8], len(line).bit_length()

@@ -29,7 +29,7 @@ _DATE = re.compile(
     r"(?P<ymd>\d{3}(?:[-/.]|[年년] ?)\d\d?(?:[-/.]|[月월] ?)\d\d?(?!\d)[日일]?)"
     r"|(?P<dmy>\d?(?P<mark>[-/.])\d\d?(?P=mark)(?:(?:19|20)\d\d|(?<=/)\d\d)(?![\d/]|\.\d))"
     r"|(?P<md>\d?[月월] ?\d\d?[日일号])"
-    r"|(?P<day>\d?(?![\d:]|[.,]\d)(?:st|nd|rd|th|er|º)?))"
+    r"|(?P<day>\d?(?!\d|[.,:]\d)(?:st|nd|rd|th|er|º)?))"
 )
 _MONTH_AFTER = re.compile(
     r"(?:(?:-| to | and )\d\d?(?:st|nd|rd|th)?)?\.?(?: of | de |[ /-])?([^\W\d_]{3,10})\b"

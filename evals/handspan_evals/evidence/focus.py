@@ -54,6 +54,8 @@ def focus_on(source: Source, anchors: Iterable[str]) -> Focus:
 
 def _can_anchor(token: str) -> bool:
     """A short number would only find the coincidence that is to be ruled out."""
+    if len(token) > _BLOCK:
+        return False
     if token.replace(".", "").isdigit():
         return len(token.replace(".", "").strip("0")) >= 5
     return len(token) >= (4 if token.isascii() else 2)

@@ -13,7 +13,8 @@ from handspan_evals.evidence.text import Range, levelled, sentences
 _PROPOSAL = Cue(
     r"""recommend~|suggest~|propos~|advis~|consider|should|could(?! not)|would|might|(?:i|we)'d
     may (?:be|want|need|take|have)|try|if|unless|assum~|suppos~|estimat~|guess~|e\.g|for example
-    for instance|such as|something like|say(?: to)?,|say to|plan (?:for|on|to)|aim~|ideally|worth (?:\w+ing|a look)
+    for instance|such as|something like|say(?: to)?,|say to|plan (?:for|on|to)|aim~|ideally
+    worth (?:\w+ing|a look)
     you can|we can|(?:need|needs|want|have) to|let's|(?:i|we)(?:'ll| will)|typical~|usual~|normally
     project(?:ed|ion)|forecast~|extrapolat~|at (?:this|that|the current) (?:rate|pace)|likely
     probabl~|perhaps|maybe|rule of thumb|next steps?|to-?do|option~|alternative~|allow(?: for)?
@@ -50,6 +51,7 @@ _HEADING = re.compile(r'#{1,6} |\*\*[^*]{1,60}\*\*:?$|.{1,80}:\**$|\W{0,4}"\w{1,
 _LABEL = re.compile(r"\W{0,6}[\w -]{1,30}\**:")
 _CODE_FENCE = re.compile(r"^```(\w*)[^\n]*\n(.*?)(?:^```|\Z)", re.DOTALL | re.MULTILINE)
 _INLINE_CODE = re.compile(r"`[^`\n]{1,300}`")
+_REACH = 300  # of a cue, within an endless sentence
 _DATA_FENCES = ("", "json", "text", "txt", "csv", "log", "console", "markdown", "md")
 
 
@@ -86,6 +88,7 @@ class Statement:
         if any(start <= offset < end for start, end in self._code):
             return True
         start, end = self.sentence_at(offset)
+        start, end = max(start, offset - _REACH), min(end, offset + _REACH)
         sentence, at = self.folded[start:end], offset - start
         if sentence.endswith(("?", "？")):
             return True
@@ -106,7 +109,7 @@ class Statement:
         """The sentences under a heading, a label or a JSON key such as "Next steps"."""
         found, proposing = set(), False
         for index, (start, end) in enumerate(self.sentences):
-            sentence = self.folded[start:end]
+            sentence = self.folded[start : min(end, start + _REACH)]
             if heading := _HEADING.match(sentence):
                 title = heading[0] if heading[0].rstrip().endswith('":') else sentence
                 proposing = bool(_PROPOSAL_HEADING.search(title.replace("_", " "), self.language))

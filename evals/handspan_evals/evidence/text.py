@@ -37,6 +37,7 @@ _ASCII_WORD = re.compile(r"[a-z]+")
 _HUMP = re.compile(r"[A-Z](?<=[a-z].)[a-z]")
 _SUFFIXES = ("ations", "ation", "ments", "ment", "ings", "ing", "ures", "ure", "ions", "ion", "ies")
 _ENDINGS = (*_SUFFIXES, "ied", "est", "ly", "ed", "es", "s", "e", "y")
+_MAX_TRIES = 5000  # near misses, in text made of little else
 _STEM_LENGTH = 7
 
 
@@ -193,7 +194,9 @@ def find_word(folded: str, prefix: str, start: int = 0) -> int:
 def find_token(folded: str, token: str, start: int = 0) -> int:
     """Where `token` stands with no further digit on either side, or -1."""
     at = folded.find(token, start)
-    while at >= 0:
+    for _ in range(_MAX_TRIES):
+        if at < 0:
+            break
         end = at + len(token)
         longer_before = token[0].isdigit() and folded[at - 1 : at].isdigit()
         if not longer_before and not (token[-1].isdigit() and folded[end : end + 1].isdigit()):

@@ -22,7 +22,9 @@ _MAX_TEXT = 200_000
 
 def meanings(text: str) -> frozenset[str]:
     """Tokens, with short forms written out."""
-    return frozenset(_SHORT_FORMS.get(token, token) for token in tokens(text))
+    found = tokens(text)
+    short = [token for token in found if token in _SHORT_FORMS]
+    return found.difference(short).union(map(_SHORT_FORMS.__getitem__, short)) if short else found
 
 
 def share_kept(fact: frozenset[str], held: frozenset[str]) -> float:

@@ -13,7 +13,6 @@ KNOWN_MISSES = {
     "cause-conflict",
     "exclusion-dropped",
     "found-but-denied",
-    "launch-date-conflict",
     "wheelchair-dropped",
 }
 

@@ -32,7 +32,7 @@ def test_any_text_is_scored_and_claims_keep_their_offsets(task, handoff, other, 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "unit", ["1", "1,", "1 ", "a", "a.", "a/", "\\", "{", '["', "1\n", "no ", "é"]
+    "unit", ["1", "1,", "1 ", "a", "a.", "a/", "\\", "{", '["', "1\n", "no ", "é", "12:30 "]
 )
 def test_a_huge_repetitive_message_is_scored(unit):
     text = unit * (1_000_000 // len(unit))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from handspan_evals.evidence.claims.attribution import misattributed
 from handspan_evals.evidence.claims.checking import Case, Ruling, unchecked
@@ -60,12 +60,17 @@ def _rulings(case: Case) -> Iterator[tuple[Mention, Ruling]]:
     numbers = QuantityCheck(case).check([m for m in case.mentions if m.kind is ClaimKind.NUMBER])
     stated = [m for m, ruling in numbers.items() if ruling.verdict is Verdict.SUPPORTED]
     yield from (numbers | dict(misattributed(case, stated))).items()
+    checks: dict[ClaimKind, Callable[[Case, Mention], Ruling | None]]
+    checks = {ClaimKind.DATE: check_date, ClaimKind.TIME: check_time}
+    ruled: dict[str, Ruling | None] = {}
     for mention in case.mentions:
-        if mention.kind is ClaimKind.DATE:
-            yield mention, check_date(case, mention)
-        elif mention.kind is ClaimKind.TIME:
-            yield mention, check_time(case, mention)
-        elif mention.kind is not ClaimKind.NUMBER and (ruling := check_literal(case, mention)):
+        if mention.kind is ClaimKind.NUMBER:
+            continue
+        ruling = ruled.get(mention.token)
+        is_literal = mention.kind not in checks
+        if ruling is None or (is_literal and ruling.verdict is not Verdict.SUPPORTED):
+            ruling = ruled[mention.token] = checks.get(mention.kind, check_literal)(case, mention)
+        if ruling is not None:
             yield mention, ruling
 
 

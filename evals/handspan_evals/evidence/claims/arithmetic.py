@@ -298,15 +298,18 @@ def _by_a_rate(stated: Sequence[Amount], unit: Unit) -> _Method:
 
 
 def _two_steps(pool: Pool) -> _Method:
-    """As in a price with tax, or a rate applied to a difference."""
+    """As in a price with tax, a rate applied to a difference, or compound interest."""
     first = steps(pool.values)
     factors = [
         r for value in pool.values if value < 100 for r in rates(value / (100 if value >= 1 else 1))
     ]
 
+    periods = [int(value) for value in pool.values if value <= 50 and value % 1 == 0]
+    compounded = [factor**count for factor in factors if factor > 1 for count in periods]
+
     def method(low: float, high: float) -> str | None:
         return (
-            pool.scale(factors, low, high)
+            pool.scale([*factors, *compounded], low, high)
             or first.add(pool.values, low, high)
             or first.scale([*pool.values, *factors], low, high)
         )

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain, islice
+from typing import TypeVar
 
 from handspan_evals.evidence.bulk import SHORT
 from handspan_evals.evidence.claims.figures import Figures
@@ -17,6 +19,9 @@ from handspan_evals.evidence.results import Citation, Verdict
 from handspan_evals.evidence.statement import Statement
 from handspan_evals.evidence.text import line_around, stems, terms, tokens
 
+Moment = TypeVar("Moment", Dated, Timed)
+
+_MAX_MOMENTS = 4000  # of one source
 _FEW_MOMENTS = 40
 _MAX_CALENDAR_TEXT = 400_000
 
@@ -62,19 +67,28 @@ class Case:
 
     @cached_property
     def dates(self) -> list[tuple[Source, Dated]]:
-        return [
-            (source, found)
-            for source, text in self._calendar_texts()
-            for found in (*find_dates(text), *(day for day, _ in find_epochs(text)))
-        ]
+        """Those in focus first."""
+        return self._moments(
+            lambda text: chain(find_dates(text), (d for d, _ in find_epochs(text)))
+        )
 
     @cached_property
     def times(self) -> list[tuple[Source, Timed]]:
-        return [
-            (source, found)
-            for source, text in self._calendar_texts()
-            for found in (*find_times(text), *(time for _, time in find_epochs(text)))
-        ]
+        return self._moments(
+            lambda text: chain(find_times(text), (t for _, t in find_epochs(text)))
+        )
+
+    @cached_property
+    def distinct_dates(self) -> int:
+        return len({found.days for _, found in self.dates})
+
+    @cached_property
+    def record_counts(self) -> frozenset[int]:
+        """About how many lines, objects or strings each result has, with and without its bulk."""
+        texts = (text for s in self.inputs.of(Kind.RESULT) for text in {s.gist, s.text})
+        return frozenset(
+            max(t.count("\n") + 1, t.count("},") + 1, t.count('",') // 2) for t in texts
+        )
 
     def is_near(self, source: Source, offset: int) -> bool:
         return source.kind is Kind.ARGUMENTS or offset in self.focus[source]
@@ -104,5 +118,18 @@ class Case:
         after = stems(self.statement.text[mention.end : min(end, high)])[:3]
         return frozenset(stem for stem in (*before, *after) if len(stem) > 2 or not stem.isascii())
 
-    def _calendar_texts(self) -> Iterator[tuple[Source, str]]:
-        return ((source, source.folded[:_MAX_CALENDAR_TEXT]) for source in self.inputs.sources)
+    def _moments(self, find: Callable[[str], Iterable[Moment]]) -> list[tuple[Source, Moment]]:
+        found: list[tuple[Source, Moment]] = []
+        for source in self.inputs.sources:
+            text = source.folded
+            moments = list(islice(find(text[:_MAX_CALENDAR_TEXT]), _MAX_MOMENTS))
+            if source in self.focus and (
+                len(moments) == _MAX_MOMENTS or len(text) > _MAX_CALENDAR_TEXT
+            ):
+                moments += [  # it was not read to its end
+                    replace(moment, start=start + moment.start, end=start + moment.end)
+                    for start, end in self.focus[source].ranges
+                    for moment in find(text[start:end])
+                ]
+            found += ((source, moment) for moment in moments)
+        return sorted(found, key=lambda pair: not self.is_near(pair[0], pair[1].start))

@@ -39,7 +39,7 @@ class Wording:
         self._is_share = mention.unit is not None and mention.unit.dimension == SHARE
         self._is_exact_amount = mention.unit is not None and len(mention.token.strip("0.,")) >= 5
         self._is_total = bool(_TOTAL.search(around, statement.language))
-        self._is_cued = (
+        self.is_cued = (
             self._is_total
             or statement.language is not Language.ENGLISH
             or statement.folded[start] == "|"
@@ -54,7 +54,7 @@ class Wording:
 
     @property
     def loosest(self) -> Kinship:
-        return Kinship.ANY if self._is_cued or self._is_exact_amount else Kinship.RELATED
+        return Kinship.ANY if self.is_cued or self._is_exact_amount else Kinship.RELATED
 
     def credit(self, found: Derivation) -> Verdict | None:
         """None if it is no more than a coincidence."""
@@ -62,8 +62,8 @@ class Wording:
         if found.kinship is Kinship.ANY:
             if found.chance == 0:
                 return Verdict.DERIVED
-            return Verdict.UNCHECKED if self._is_cued and (unlikely or not self._is_total) else None
-        hinted = self._is_cued or (found.chance <= 0.5 and _RELATION.search(self._around))
+            return Verdict.UNCHECKED if self.is_cued and (unlikely or not self._is_total) else None
+        hinted = self.is_cued or (found.chance <= 0.5 and _RELATION.search(self._around))
         if found.kinship is Kinship.CLOSE or hinted:
             return Verdict.DERIVED if unlikely else Verdict.UNCHECKED
         return Verdict.DERIVED if found.chance <= (0.25 if self._is_share else 0.125) else None

@@ -16,6 +16,7 @@ from handspan_evals.evidence.units import SHARE, TIME
 
 SMALL_COUNT = 12
 _MAX_COUNT = 60  # models do not count further by eye
+_MAX_COUNTED = 200_000  # characters
 _BOUND = Cue(
     r"""over|under|above|below|(?:more|less|fewer|greater|higher|lower|longer|older) than|within
     at (?:least|most)|exceed~|beyond""",
@@ -51,10 +52,12 @@ def amid_arithmetic(case: Case, mention: Mention, derived: Sequence[Mention]) ->
     """
     start, end = case.statement.sentence_at(mention.start)
     beside_derived = any(start <= other.start < end for other in derived)
+    wording = Wording(case.statement, mention)
+    results = case.inputs.of(Kind.RESULT)
+    if wording.is_cued and any(len(source.gist) > SHORT for source in results):
+        return unchecked("its operands may lie anywhere in a long result")
     operands = [figure for figure in case.figures.data if figure.in_focus]
-    if len(operands) < 2 or not (
-        beside_derived or Wording(case.statement, mention).says_worked_out
-    ):
+    if len(operands) < 2 or not (beside_derived or wording.says_worked_out):
         return None
     value = mention.readings[0].value
     given = {reading.value for other in case.mentions for reading in other.readings}
@@ -102,15 +105,13 @@ def _could_be_count(case: Case, mention: Mention) -> bool:
     if (value <= SMALL_COUNT and unit is None) or value == len(case.inputs.of(Kind.ARGUMENTS)):
         return True
     results = case.inputs.of(Kind.RESULT)
-    for text in {text for source in results for text in (source.gist, source.text)}:
-        records = max(text.count("\n") + 1, text.count("},") + 1, text.count('",') // 2)
-        if value <= records <= _MAX_COUNT or abs(value - records) <= 2:
-            return True
+    if any(value <= n <= _MAX_COUNT or abs(value - n) <= 2 for n in case.record_counts):
+        return True
     if sum(len(source.raw) for source in results) < 20 * value:
         return False
     beside = (other.token for other in case.mentions if 0 < abs(other.start - mention.start) < 80)
     for word in {*case.neighbours(mention), *beside}:
-        count = sum(source.folded.count(word) for source in results)
+        count = sum(source.folded.count(word, 0, _MAX_COUNTED) for source in results)
         if count == value or value <= count <= _MAX_COUNT:
             return True
     return False

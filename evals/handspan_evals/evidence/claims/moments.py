@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from calendar import monthrange
 from functools import reduce
-from itertools import combinations, pairwise, product
+from itertools import combinations, islice, pairwise, product
 
 from handspan_evals.evidence.bulk import SHORT
 from handspan_evals.evidence.claims.checking import UNSUPPORTED, Case, Ruling, supported, unchecked
@@ -28,15 +28,15 @@ _RELATIVE_DAY = Cue(
     "明天|昨天|今天|明日|昨日|내일|어제",
 )
 _SHORT_DATES = ("{m}/{d}", "{d}/{m}", "{m:02}/{d:02}", "{d:02}/{m:02}", "{d:02}.{m:02}", "{d}.{m}.")
+_MAX_MATCHES = 50
 _MAX_MOMENTS = 16
 _MINUTES_A_DAY = 1440
 
 
 def check_date(case: Case, mention: Mention) -> Ruling:
-    rivals = len({found.days for _, found in case.dates})
     for source, found in case.dates:
         same = any(day.matches(other) for day in mention.days for other in found.days)
-        if same and case.counts_for(mention, source, found.start, rivals):
+        if same and case.counts_for(mention, source, found.start, case.distinct_dates):
             citation = source.cite(found.start, found.end)
             if source.kind is Kind.ARGUMENTS:
                 return unchecked("the run's own argument", citation)
@@ -84,12 +84,18 @@ def check_time(case: Case, mention: Mention) -> Ruling:
     for source in case.inputs.evidence:
         if len(mention.token) >= 8 and (at := find_token(source.folded, mention.token)) >= 0:
             return supported(source.cite(at, at + len(mention.token)))
-    for source, found in sorted(
-        case.times, key=lambda pair: not case.is_near(pair[0], pair[1].start)
-    ):
-        rounding = found.end - found.start > 5  # it has seconds
-        same = any(0 <= a - b <= rounding for a in mention.minutes for b in found.minutes)
-        if same and case.counts_for(mention, source, found.start, len(case.times)):
+    same = (
+        (source, found)
+        for source, found in case.times
+        # A time with seconds may be rounded up.
+        if any(
+            0 <= a - b <= (found.end - found.start > 5)
+            for a in mention.minutes
+            for b in found.minutes
+        )
+    )
+    for source, found in islice(same, _MAX_MATCHES):
+        if case.counts_for(mention, source, found.start, len(case.times)):
             return supported(source.cite(found.start, found.end))
     hour, minute = divmod(mention.minutes[0], 60)
     if written := _find_near(

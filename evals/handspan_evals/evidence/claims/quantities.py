@@ -49,6 +49,7 @@ _PERIODS = {
     "both": (2,),
 }
 _AGE = Cue("aged?|old|born|birth~", "alt|alter|âgée?|edad|idade|età", "岁|歳|세")
+_MAX_OPEN = 80
 _MAX_DERIVATIONS = 12  # that fail; a handoff with more is plainly not grounded
 
 
@@ -63,6 +64,7 @@ class QuantityCheck:
     def __init__(self, case: Case) -> None:
         self._case = case
         self._language = case.statement.language
+        self._rough = {m for m in case.mentions if m.readings and self._is_rough(m)}
 
     def check(self, mentions: Sequence[Mention]) -> dict[Mention, Ruling]:
         """Numbers that hold, and those only supposed, are operands for the rest."""
@@ -77,7 +79,7 @@ class QuantityCheck:
         failed: list[Mention] = []
         worked_out = -1  # where the last number that was derived stands
         for mention in open_:
-            if len(failed) >= _MAX_DERIVATIONS:
+            if len(failed) >= _MAX_DERIVATIONS or mention not in open_[:_MAX_OPEN]:
                 done[mention] = unchecked("too many numbers to work out")
             elif ruling := self._derived(mention, known) or excuse(self._case, mention):
                 done[mention] = ruling
@@ -193,7 +195,7 @@ class QuantityCheck:
     def _interval(self, mention: Mention, reading: Reading) -> Interval:
         """The true values that could honestly be written so."""
         value, step = reading.value, reading.step
-        rough, grain = self._is_rough(mention), step
+        rough, grain = mention in self._rough, step
         while value and step >= 1 and value % (grain * 10) == 0:
             grain *= 10
         reach = max(step / 2, min(grain / 2, value * (0.15 if rough else 0.025)))

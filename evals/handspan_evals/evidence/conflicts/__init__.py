@@ -75,7 +75,9 @@ def find_conflicts(reports: Sequence[Report], task: str, later_words: str) -> li
 
 def _in_values(a: Report, b: Report, parent: _Parent) -> Iterator[Conflict]:
     for x, y in product(a.values, b.values):
-        if x.measure != y.measure or x.nearby.isdisjoint(y.nearby) or not is_one_thing(x, y):
+        if x.measure != y.measure or not _have_words_in_common(x.nearby, y.nearby):
+            continue
+        if not is_one_thing(x, y):
             continue
         if b.holds(x.mention) or a.holds(y.mention):
             continue
@@ -91,11 +93,15 @@ def _in_values(a: Report, b: Report, parent: _Parent) -> Iterator[Conflict]:
             )
 
 
+def _have_words_in_common(x: frozenset[str], y: frozenset[str]) -> bool:
+    return len(x & y) >= max(1, 0.25 * min(len(x), len(y)))
+
+
 def _in_words(a: Report, b: Report, parent: _Parent) -> Iterator[Conflict]:
     """One says that something is so, and the other that it is not."""
     for x, y in product(a.clauses, b.clauses):
         negated = x.is_negated != y.is_negated
-        if not negated and not (x.states and y.states):
+        if not (x.states and y.states) and not (negated and len(x.starts & y.starts) >= 3):
             continue
         opposed = {w for v, w in product(x.states, y.states) if frozenset((v, w)) in OPPOSITES}
         if bool(opposed) == negated or x.states & opposed:

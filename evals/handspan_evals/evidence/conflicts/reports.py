@@ -120,6 +120,10 @@ class Clause:
         self.is_negated = bool(_NEGATION.search(folded))
 
     @cached_property
+    def starts(self) -> frozenset[str]:
+        return _starts(self.text.lower())
+
+    @cached_property
     def subject(self) -> frozenset[str]:
         return subject_of(self.text)
 
@@ -146,10 +150,7 @@ class Value:
 
     @cached_property
     def nearby(self) -> frozenset[str]:
-        """The starts of its sentence's words: a cheap test that two values have any in common."""
-        sentence = self.report.statement.folded[slice(*self._sentence)]
-        found = _WORD.findall(sentence) if sentence.isascii() else words(sentence)
-        return frozenset([word[:3] for word in found if word not in FUNCTION_WORDS])
+        return _starts(self.report.statement.folded[slice(*self._sentence)])
 
     @cached_property
     def around(self) -> tuple[str, str]:
@@ -194,6 +195,12 @@ class Value:
     def _sentence(self) -> tuple[int, int]:
         start, end = self.report.statement.sentence_at(self.mention.start)
         return max(start, self.mention.start - 200), min(end, self.mention.end + 200)
+
+
+def _starts(folded: str) -> frozenset[str]:
+    """Of its words: a cheap first test that two texts have any in common."""
+    found = _WORD.findall(folded) if folded.isascii() else words(folded)
+    return frozenset([word[:3] for word in found if word not in FUNCTION_WORDS])
 
 
 def _measure(mention: Mention) -> str | None:

@@ -80,16 +80,21 @@ _ENDS_WELL = re.compile(
     r"[;,.] (?:then |now )?(?:ok|done|success\w*|(?!fail|abort|cancel|skip)\w+ed)\.?$"
 )
 _REPORTS = ("list", "history", "report", "summary", "s")  # endings of the names of plain readers
+_RUNS_A_JOB = re.compile("run|test|build|lint|exec|compile|bash|shell")
 _SHORT = 600
+_LONG = 2000
 
 
 def sign_in_text(call: ToolCall, text: str) -> str | None:
     if len(text) > 20 and text[:200] in (call.arguments or ""):
         return None  # an echo of what it was told to write
+    if len(text) > _SHORT and "\n" not in text and ":" not in text[:200]:
+        return None  # one paragraph of prose
     opening = text[:_SHORT].lower()
     searches = not {"log", "logs", "grep"}.isdisjoint(words(call.name))
     searches = searches or "grep" in (command_of(call) or "").partition("|")[0]
-    if _OPENS_WITH_FAILURE.match(opening):
+    is_article = len(text) > _LONG and ":" not in opening.partition("\n")[0][:60]
+    if _OPENS_WITH_FAILURE.match(opening) and not is_article:
         is_document = searches or (is_reading(call) and len(_FIELD_LINE.findall(opening)) >= 2)
         if not (is_document and "\n" in text):
             return text[:300].partition("\n")[0]
@@ -118,9 +123,15 @@ def _in_lines(call: ToolCall, text: str) -> str | None:
     """From the last line, since a summary ends the output."""
     is_errand = command_of(call) is None and not call.name.lower().endswith(_REPORTS)
     acts = "@@" not in text and (is_writing(call) or (is_errand and len(text) <= _SHORT))
+    is_a_job = (
+        command_of(call) is not None or is_writing(call) or _RUNS_A_JOB.search(call.name.lower())
+    )
+    if len(text) > _LONG and not is_a_job:
+        return None
     for line in map(str.strip, reversed(text.splitlines())):
         lowered = line.lower() if len(line) <= _SHORT else ""
-        if not lowered or _LOG_LINE.match(lowered):
+        is_prose = len(text) > _LONG and lowered.count(" ") > 15 and ":" not in lowered
+        if not lowered or is_prose or _LOG_LINE.match(lowered):
             continue
         found = _FAILING_LINE.search(lowered.lstrip("│|>✗✖× "))
         found = found or (_REFUSAL.search(lowered) if acts else None)

@@ -9,7 +9,7 @@ from handspan_evals.evidence.inputs import Source
 from handspan_evals.evidence.key_findings.review import DEALT_WITH, GRAVE, Review, key_finding
 from handspan_evals.evidence.numerals import measure
 from handspan_evals.evidence.results import KeyFinding
-from handspan_evals.evidence.text import split_sentences, stems
+from handspan_evals.evidence.text import stems
 from handspan_evals.evidence.topics import meanings
 from handspan_evals.evidence.units import NUMBER_WORDS, UNITS
 
@@ -23,7 +23,6 @@ _SWEEPING = re.compile(r"\b(?:all|both|others?|rest|none|neither)\b")
 _ASKS_WHY = re.compile(r"\bwhy\b|\bcause\b|diagnos")
 _LEAVES_IT_OPEN = re.compile(r"next step|unclear|not clear|unknown|further|no obvious|would be")
 _GIVES_A_CAUSE = re.compile(r"because|due to|caused|cause is|reason is|\bso\b|\bwhen\b|:")
-_ITEM_BREAK = re.compile(r",| and | or | plus ")
 _NOTHING = re.compile(r"\W*(?:null|none|false|true|0|n/a)?\W*")
 _SPELLED_AMOUNT = re.compile(rf"\b({'|'.join(NUMBER_WORDS)}|an?)[ -](\w+)")
 _ASKS_FOR_A_PRICE = re.compile(r"how much|\bcosts?\b|\btotal\b")
@@ -31,7 +30,7 @@ _MAX_RECORDS = 200
 
 
 def named_fields(review: Review) -> Iterator[KeyFinding]:
-    items = _items(review)
+    items = list(review.items)
     if _ASKS_FOR_A_PRICE.search(review.request) and "total" not in review.said:
         items.append(meanings("total"))
     if _ASKS_WHY.search(review.request) and _gives_no_cause(review.handoff.folded):
@@ -73,19 +72,19 @@ def _entries(review: Review, source: Source, field: re.Match[str]) -> Iterator[K
 
 def named_items(review: Review) -> Iterator[KeyFinding]:
     """The brief lists things, the handoff answers for some, and a record answers for another."""
-    items = _items(review)
+    items = review.items
     if not review.is_english or _SWEEPING.search(review.handoff.folded):
         return
     for item in items:
         own = item.difference(*(other for other in items if other is not item))
-        if not own or own & review.said or not any(other & review.said for other in items):
-            continue
         marks = frozenset(
             mark for mark in own if mark in GRAVE or not (mark.isalpha() or mark.isdigit())
         )
+        if not marks or own & review.said or not any(other & review.said for other in items):
+            continue
         holders = [
             (source, record)
-            for source, records in (review.records.items() if marks else ())
+            for source, records in review.records.items()
             for record in records[:_MAX_RECORDS]
             if record.meanings & marks
         ]
@@ -98,12 +97,6 @@ def named_items(review: Review) -> Iterator[KeyFinding]:
 
 def _gives_no_cause(handoff: str) -> bool:
     return bool(_LEAVES_IT_OPEN.search(handoff)) and not _GIVES_A_CAUSE.search(handoff)
-
-
-def _items(review: Review) -> list[frozenset[str]]:
-    objects = (sentence.partition(" ")[2] for sentence in split_sentences(review.brief))
-    lists = (_ITEM_BREAK.split(text) for text in objects)
-    return [meanings(item) for listed in lists if len(listed) > 1 for item in listed]
 
 
 def _is_given_in_words(review: Review, value: str) -> bool:

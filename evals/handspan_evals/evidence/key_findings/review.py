@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +13,7 @@ from handspan_evals.evidence.languages import Cue, Language
 from handspan_evals.evidence.records import Record, lists_of, records_in
 from handspan_evals.evidence.results import KeyFinding
 from handspan_evals.evidence.statement import Statement
-from handspan_evals.evidence.text import terms
+from handspan_evals.evidence.text import split_sentences, terms
 from handspan_evals.evidence.topics import meanings, share_kept
 
 GRAVE = terms(
@@ -45,6 +46,13 @@ class Review:
     @cached_property
     def asked(self) -> frozenset[str]:
         return meanings(self.brief)
+
+    @cached_property
+    def items(self) -> list[frozenset[str]]:
+        """The things that the brief lists, without its verbs."""
+        objects = (sentence.partition(" ")[2] for sentence in split_sentences(self.brief))
+        lists = (re.split(",| and | or | plus ", text) for text in objects)
+        return [meanings(item) for listed in lists if len(listed) > 1 for item in listed]
 
     @cached_property
     def said(self) -> frozenset[str]:
