@@ -1,3 +1,4 @@
+import gc
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -96,6 +97,7 @@ def command(
             outputs.write_file(markdown, formats.to_markdown(verdict))
         if html:
             outputs.write_replays(html, verdict, sessions.open)
+    gc.freeze()  # or a sixth of a short run goes to collecting garbage at exit
     raise typer.Exit(verdict.exit_status)
 
 
