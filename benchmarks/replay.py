@@ -42,10 +42,14 @@ async function until(isDone, began) {
   return performance.now() - began;
 }
 const isDrawn = () => find(".replay [role=tabpanel][aria-busy=false]");
-window.timeOpening = () => {
-  const link = find("tbody a");
-  link.click();
-  return until(isDrawn, performance.now());
+window.timeOpening = async () => {
+  const began = performance.now();
+  find("tbody a").click();
+  // Asking for every frame of a long wait would take CPU time from the server.
+  while (!isDrawn() && performance.now() - began < 120_000) {
+    await new Promise((done) => setTimeout(done, 25));
+  }
+  return until(isDrawn, began);
 };
 addEventListener("keydown", (event) => {
   window.stepTime = until(isDrawn, event.timeStamp);

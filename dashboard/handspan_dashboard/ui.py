@@ -48,9 +48,9 @@ def figures(items: Sequence[Figure]) -> None:
     st.html(f'<dl class="hs-figures">{cells}</dl>')
 
 
-def cards(count: int) -> list[DeltaGenerator]:
-    """Bordered columns of one height. A page has one such row."""
-    return list(st.container(key="cards").columns(count, border=True))
+def cards(*widths: float) -> list[DeltaGenerator]:
+    """Bordered columns of one height and these relative widths. A page has one such row."""
+    return list(st.container(key="cards").columns(widths, border=True))
 
 
 def empty(title: str, explanation: str = "") -> None:

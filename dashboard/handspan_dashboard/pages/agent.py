@@ -21,7 +21,7 @@ _RUN_COLUMNS = (
 
 def render(data: Runs) -> None:
     _figures(agent_figures(data).to_dict("records")[0], data.runs)
-    scores, spending, findings = ui.cards(3)
+    scores, spending, findings = ui.cards(1, 1, 1)
     with scores:
         ui.text("Mean scores by day", "muted")
         _scores_by_day(data.runs)

@@ -87,7 +87,7 @@ def _verdict(row: Record) -> dict[str, object]:
 
 def _first_trace() -> None:
     ui.empty("Send your first trace", "This page is listening, and shows it within seconds.")
-    instrumented, shim, files = ui.cards(3)
+    instrumented, shim, files = ui.cards(3, 2.2, 1.6)
     with instrumented:
         ui.section("From a framework", "Point its OpenTelemetry exporter here.")
         endpoint = f"export OTEL_EXPORTER_OTLP_ENDPOINT={backend.otlp_url()}\npython my_agents.py"
@@ -100,5 +100,5 @@ def _first_trace() -> None:
             wrap_lines=True,
         )
     with files:
-        ui.section("From files", "Import OTLP files, or tour the samples.")
+        ui.section("From files", "Yours, or the samples.")
         st.code("handspan import traces/\nhandspan demo", "bash", wrap_lines=True)

@@ -170,7 +170,10 @@ def _gist(call: ModelCall) -> str:
 
 
 def _preview(text: str) -> str:
-    return plain(readable(text, ", ") if len(text) < _SHORT_JSON else text, _NOTE)
+    return plain(
+        readable(text, ", ") if text[:1] in "{[" and len(text) < _SHORT_JSON else text[: 4 * _NOTE],
+        _NOTE,
+    )
 
 
 def _stand_in(placed: PlacedSpan, by_span: dict[str | None, Step]) -> str:

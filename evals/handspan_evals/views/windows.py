@@ -64,15 +64,6 @@ def window_at(session: Session, run: AgentRun | None, index: int) -> Window:
     )
 
 
-def window_of_span(session: Session, span_id: str) -> Window:
-    """The window of the model call with this span id."""
-    for run in (*session.runs, None):
-        for index, call in enumerate(run.model_calls if run else session.loose_calls):
-            if call.span_id == span_id:
-                return window_at(session, run, index)
-    raise NotFoundError(f"Session {session.id} has no model call with the span id {span_id}")
-
-
 def delegating_call(session: Session, run: AgentRun | None) -> ModelCall | None:
     """The last model call that the parent began before this run did."""
     parent = session.run_by_id.get(run.parent_id or "") if run else None

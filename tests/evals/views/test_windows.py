@@ -7,7 +7,7 @@ from handspan_collector.model.messages import Message, Origin, ToolDefinition
 from handspan_collector.model.session import ModelCall
 from handspan_evals.views.text_diff import differences
 from handspan_evals.views.window_changes import changes_between
-from handspan_evals.views.windows import make_up, window_at, window_of_span
+from handspan_evals.views.windows import make_up, window_at
 from tests.support.traces import Agent, Tool, run_named, say, session_of
 
 
@@ -104,7 +104,6 @@ def test_a_first_call_is_compared_with_the_parents_window():
     assert (first.against, first.baseline, first.change.kept) == ("parent", lead.model_calls[1], 1)
     assert (second.against, second.baseline) == ("previous", first.call)
     assert window_at(session, lead, 0).change is None
-    assert window_of_span(session, second.call.span_id) == second
     with pytest.raises(NotFoundError, match="child made 2 model calls"):
         window_at(session, run, 2)
 

@@ -106,7 +106,8 @@ export class Panels {
     if (input) Object.assign(input, { value: typing.value }).focus();
     panes().forEach((pane, index) => {
       if (scrolls) pane.scrollTop = scrolls[index];
-      else pane.querySelector("mark.quoted")?.scrollIntoView({ block: "nearest" });
+      else if (panel !== windowPanel || index === 0 || this.#replay.cursor.quote)
+        pane.querySelector("mark.quoted")?.scrollIntoView({ block: "nearest" });
     });
   }
 

@@ -14,6 +14,8 @@ const OUTCOMES = {
   harmless: ["quiet", "Failed, to no harm"],
 };
 
+const isSuspect = (call) => call.outcome === "hidden" || call.findings?.some(({ kept }) => !kept);
+
 const revealers = new WeakMap();
 
 function toolCall(replay, run, call) {
@@ -96,7 +98,7 @@ export function seenPane(replay, run, { seen }) {
   const element = pane(
     "What it saw",
     seen.length > 0 && aside,
-    seen.length ? listAround(cited) : absent("It called no tool."),
+    seen.length ? listAround(cited ?? seen.findIndex(isSuspect)) : absent("It called no tool."),
   );
   revealers.set(
     element,

@@ -5,6 +5,7 @@ import { icon } from "../../shared/icons.js";
 import { chip, empty } from "../../shared/marks.js";
 import { expand } from "../ranges.js";
 import { lazyList } from "../text/lazy-list.js";
+import { patternFor } from "../text/matching.js";
 import { changesPane } from "./changes.js";
 import { against, chart, makeUp } from "./make-up.js";
 import { messageCard, toolDefinitions } from "./messages.js";
@@ -73,6 +74,9 @@ function windowPane(replay, call, { messages, tools }) {
     listed.findIndex((message) => message.role !== "system"),
   );
   const cards = listed.map((message) => () => messageCard(replay, message, call));
+  const { quote } = replay.cursor;
+  const holds = ({ text }) => text && patternFor(quote).test(replay.source.known(text));
+  const sought = quote ? listed.findIndex(holds) : 0;
   if (offered.length) cards.splice(afterSystem, 0, () => toolDefinitions(replay, offered, call));
   return pane(
     "Whole window",
@@ -82,7 +86,7 @@ function windowPane(replay, call, { messages, tools }) {
         "The trace does not hold this call's messages. The Findings panel says how to record them.",
       ),
     call.partial && absent("The trace holds only a part of this window."),
-    lazyList(cards, (draw) => draw()),
+    lazyList(cards, (draw) => draw(), sought),
     (call.reply !== undefined || call.error) &&
       group(
         "The model's reply",
