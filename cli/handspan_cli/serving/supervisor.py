@@ -46,7 +46,7 @@ def serve(
     db = str(db) if "://" in str(db) else str(Path(db).expanduser().absolute())
     with until_signalled(), ExitStack() as stack:
         from handspan_collector.otlp.redaction import Redactor
-        from handspan_collector.server.collector import collecting
+        from handspan_collector.server.collector import collecting, warm_up
 
         _check_ports(access.host, {"--port": port, "--grpc-port": grpc_port, "--ui-port": ui_port})
         log_to_stderr()
@@ -82,7 +82,10 @@ def serve(
             ui = {"db": db, "port": ui_port, "access": asdict(access), "otlp_url": receiver.url}
             dashboard = Child("the dashboard", f"{__package__}.dashboard", ui, env)
             children.append(stack.enter_context(dashboard))
-            _wait_until_listening(dashboard, ui_url := access.url(ui_port))
+            ui_url = access.url(ui_port)
+        warm_up()  # while the children start
+        if ui_url:
+            _wait_until_listening(dashboard, ui_url)
         _say("Dashboard", ui_url)
         print("Ready. Ctrl-C stops it.", file=sys.stderr, flush=True)
         if on_ready:

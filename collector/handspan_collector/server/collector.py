@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager
 from handspan_collector.otlp.redaction import Redactor
 from handspan_collector.server import metrics, query_api, retention
 from handspan_collector.server.access import Access
+from handspan_collector.server.arrivals import announcing
 from handspan_collector.server.receiver import Receiver
 from handspan_collector.store import own
 
@@ -26,7 +27,7 @@ def collecting(
         owner = stack.enter_context(own(db))
         store = owner.store
         receiver = Receiver(
-            store.write,
+            announcing(store.write),
             redactor,
             access=access,
             port=port,
@@ -42,3 +43,10 @@ def collecting(
         if retention_days:
             stack.enter_context(retention.keeping(store, retention_days))
         yield receiver
+
+
+def warm_up() -> None:
+    """Arrow imports pandas for its first array, which takes longer than an exiting sender waits."""
+    import pyarrow as pa
+
+    pa.array([""])
