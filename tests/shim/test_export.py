@@ -101,10 +101,17 @@ def test_a_hung_collector_holds_up_nobody(collector, tmp_path, monkeypatch, capl
             work(calls=10)
             assert not sink.flush(0)
         assert len(spooled(tmp_path).spans()) == 65
-        assert "does not answer" in caplog.text
+        assert "is slow to answer" in caplog.text and "`handspan import`" in caplog.text
         released.set()
         wait_for(lambda: sink.flush(30), "the backlog")
     assert len(collector.spans()) == 65
+
+
+def test_an_address_that_is_no_collectors_is_named_as_the_likely_cause(collector, caplog):
+    collector.answer = lambda *_: 405
+    with sending(collector.url):
+        work()
+        wait_for(lambda: "is that the OTLP/HTTP address" in caplog.text, "the warning")
 
 
 def test_a_full_spool_drops_the_oldest_and_says_how_much(collector, tmp_path, monkeypatch, caplog):

@@ -62,7 +62,7 @@ class Outbox:
         if unsent:
             self._wake_for_spool()
             if retry:
-                self._warn_of_spooling(None)
+                self._warn_of_spooling("is slow to answer")
         return not (unsent or self._spool.has_failed or self._spool.files())
 
     def after_fork(self) -> None:
@@ -179,10 +179,26 @@ class Outbox:
         if not of_spans and status in (400, 404, 405, TOO_LARGE, 422, 501):
             warn_once("%s refused events with HTTP %d, and they are dropped", self._host, status)
             return True
-        self._warn_of_spooling(status)
+        self._warn_of_spooling(_trouble(status))
         return False
 
-    def _warn_of_spooling(self, status: int | None) -> None:
-        answer = "does not answer" if status is None else f"answers HTTP {status}"
-        hint = "set HANDSPAN_TOKEN" if status in (401, 403) else "is `handspan serve` running?"
-        warn_once("%s %s (%s); spans wait in %s", self._host, answer, hint, self._spool.folder)
+    def _warn_of_spooling(self, trouble: str) -> None:
+        warn_once(
+            "%s %s; spans wait in %s until this or a later run sends them, "
+            "or `handspan import` reads that folder",
+            self._host,
+            trouble,
+            self._spool.folder,
+        )
+
+
+def _trouble(status: int | None) -> str:
+    if status is None:
+        return "does not answer (is `handspan serve` running?)"
+    if status in (401, 403):
+        return f"answers HTTP {status} (set HANDSPAN_TOKEN)"
+    if status in (404, 405):
+        return (
+            f"answers HTTP {status} (is that the OTLP/HTTP address that `handspan serve` prints?)"
+        )
+    return f"answers HTTP {status}"
