@@ -13,7 +13,7 @@ from handspan_collector import display
 from handspan_collector.display import plain
 from handspan_collector.model.results import BUILT_IN_SCORES, Finding, ScoredSession, Severity
 from handspan_collector.model.rows import SessionRow
-from handspan_collector.model.session import AgentRun, RunStatus, Session, Usage
+from handspan_collector.model.session import AgentRun, RunStatus, Session, total_tokens
 
 STYLES = {Severity.ERROR: "red", Severity.WARNING: "yellow", Severity.NOTE: "cyan"}
 MARKS = {Severity.ERROR: "✖", Severity.WARNING: "▲", Severity.NOTE: "·"}
@@ -45,9 +45,16 @@ def print_session(console: Console, scored: ScoredSession) -> None:
     if session.runs:
         console.print()
         console.print(_agent_table(scored))
+    notes: dict[tuple[str, str], dict[str, None]] = {}
     for finding in scored.findings:
+        if finding.severity is Severity.NOTE:
+            notes.setdefault((finding.rule, finding.help), {})[finding.message] = None
+        else:
+            console.print()
+            print_finding(console, finding)
+    for (rule, help), messages in notes.items():
         console.print()
-        print_finding(console, finding)
+        _print_notes(console, rule, messages, help)
     for gap in session.gaps:
         console.print()
         heading = (f"gap[{gap.code}] ", "bold magenta")
@@ -75,6 +82,14 @@ def print_finding(console: Console, finding: Finding) -> None:
     _print_detail(console, "help:", finding.help)
 
 
+def _print_notes(console: Console, rule: str, messages: Iterable[str], help: str) -> None:
+    """Most subagents get the same notes, which in full would push the faults off the screen."""
+    for message in messages:
+        heading = (f"note[{plain(rule)}] ", f"bold {STYLES[Severity.NOTE]}")
+        _print_hanging(console, Text.assemble(heading, plain(message)), 2)
+    _print_detail(console, "help:", help)
+
+
 def _print_detail(console: Console, label: str, text: str) -> None:
     _print_hanging(console, Text.assemble("  ", (label, "dim"), " ", plain(text)), len(label) + 3)
 
@@ -91,13 +106,8 @@ def _print_hanging(console: Console, text: Text, indent: int) -> None:
         start = Text(" " * indent)
 
 
-def _tokens(usage: Usage) -> int | None:
-    known = [n for n in (usage.input_tokens, usage.output_tokens) if n is not None]
-    return sum(known) if known else None
-
-
 def _facts(session: Session) -> str:
-    tokens = _tokens(session.usage)
+    tokens = total_tokens(session.usage)
     facts = [
         plain(" ".join(filter(None, (session.service, session.version)))),
         display.plural(len(session.runs), "agent"),
@@ -130,7 +140,7 @@ def _agent_table(scored: ScoredSession) -> Table:
             label,
             display.count(len(run.model_calls)),
             display.count(len(run.tool_calls)),
-            display.count(_tokens(run.usage)),
+            display.count(total_tokens(run.usage)),
             display.count(run.peak_window_tokens),
             *(score_text(scores[name].value if name in scores else None) for name in names),
         )
@@ -155,6 +165,7 @@ def print_session_list(console: Console, rows: Sequence[SessionRow]) -> None:
         ]
         facts = [
             Text(f"{row.started_at.astimezone():%Y-%m-%d %H:%M}"),
+            *([Text(plain(row.service, 40))] if row.service else []),
             Text(display.plural(len(row.agents), "agent")),
             *scores,
             *([] if row.settled else [Text("still running")]),

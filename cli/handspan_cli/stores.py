@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from handspan_cli.output import progress, warn
+from handspan_collector.display import plural
 
 if TYPE_CHECKING:
     from handspan_collector.store.interface import Store
@@ -27,6 +28,13 @@ def open_store(
         if catch_up and not store.is_served():
             score_pending(store, settings if store.scoring() is None else None, local=settings)
         yield store
+
+
+def note_backlog(store: Store) -> bool:
+    """Say so if traces await scoring, since whatever lists sessions leaves the new ones out."""
+    if pending := store.status().pending if store.is_served() else 0:
+        warn(f"still to be scored, and perhaps missing here: {plural(pending, 'trace')}", "note")
+    return bool(pending)
 
 
 def chosen_settings(config: Path | None) -> Settings | None:

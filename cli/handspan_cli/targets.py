@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from handspan_cli.output import progress, warn
-from handspan_cli.stores import chosen_settings, open_store, other_settings
+from handspan_cli.stores import chosen_settings, note_backlog, open_store, other_settings
 from handspan_collector.errors import NotFoundError
 
 if TYPE_CHECKING:
@@ -16,6 +16,19 @@ if TYPE_CHECKING:
 
 def is_file(target: str) -> bool:
     return target == "-" or Path(target).exists()
+
+
+def newest_stored(db: str | None, config: Path | None, project: str | None) -> str:
+    """The id of a trace in the newest stored session."""
+    from handspan_collector.model.rows import Selection
+
+    with open_store(db, config) as store:
+        note_backlog(store)
+        rows = store.table("sessions", Selection(project=project), columns=["trace_id"], limit=1)
+    if not rows.num_rows:
+        whose = f" of project {project}" if project else ""
+        raise NotFoundError(f"the store has no session{whose} yet; name a trace file to show that")
+    return str(rows["trace_id"][0].as_py())
 
 
 def score_targets(

@@ -9,16 +9,16 @@ import typer
 from handspan_cli import options
 from handspan_cli.output import console, print_json
 from handspan_cli.selection import select
-from handspan_cli.stores import open_store
+from handspan_cli.stores import note_backlog, open_store
 from handspan_cli.targets import score_targets
 from handspan_collector.display import plain, plural
 from handspan_collector.errors import HandspanError
+from handspan_collector.model.rows import Selection
 
 if TYPE_CHECKING:
     from rich.console import Console
 
     from handspan_collector.assembly.diagnosis import Diagnosis
-    from handspan_collector.model.rows import Selection
     from handspan_collector.model.session import Session
 
 EXAMPLE = "handspan doctor traces.jsonl"
@@ -33,7 +33,7 @@ def command(
     targets: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[TARGET]...",
+            metavar="TARGET",
             help="Trace files or folders, or session ids. Default: the newest stored sessions.",
         ),
     ] = None,
@@ -56,13 +56,13 @@ def command(
         if any((since, until, service, environment, version)):
             raise HandspanError("filters select stored sessions: give filters or targets, not both")
         sessions = [scored.session for scored in score_targets(targets, db, config, project)]
+        if not sessions:
+            warnings.append(_NO_SESSIONS)
     else:
         selection = select(
             since, until, project=project, service=service, environment=environment, version=version
         )
         sessions = _stored_sessions(db, config, selection, limit, warnings)
-    if not sessions:
-        warnings.append(_NO_SESSIONS)
     services = diagnose(sessions)
     if as_json:
         print_json({"services": list(map(asdict, services)), "warnings": warnings})
@@ -71,7 +71,7 @@ def command(
     for diagnosis in services:
         _print_diagnosis(terminal, diagnosis)
     for warning in warnings:
-        terminal.print(plain(warning), style="yellow")
+        terminal.print(plain(warning), style="yellow", soft_wrap=True)
 
 
 def _installation_warnings() -> list[str]:
@@ -94,12 +94,16 @@ def _stored_sessions(
     from handspan_evals.settings import default_db
 
     if db is None and not default_db().exists():
+        warnings.append(_NO_SESSIONS)
         return []
     with open_store(db, config) as store:
         for reason, count in sorted(store.status().rejected.items()):
             warnings.append(f"The collector refused {plural(count, 'record')}: {reason}.")
         rows = store.table("sessions", selection, columns=["trace_ids", "settled"], limit=limit)
         traces = {id: row["settled"] for row in rows.to_pylist() for id in row["trace_ids"]}
+        if not note_backlog(store) and not traces:
+            filtered = selection != Selection()
+            warnings.append("No stored session matches." if filtered else _NO_SESSIONS)
         models = (chosen_settings(config) or stored_settings(store)).models
         unsettled = {id for id, settled in traces.items() if not settled}
         return assemble(store.read(traces), models=models, unsettled=unsettled)

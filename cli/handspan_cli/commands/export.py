@@ -20,7 +20,7 @@ def command(
     targets: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="[SESSION]...",
+            metavar="SESSION",
             help="Stored sessions; by default, all. With --html: one session, or its trace files.",
         ),
     ] = None,

@@ -15,7 +15,7 @@ EXAMPLE = "handspan import traces/"
 def command(
     paths: Annotated[
         list[Path],
-        typer.Argument(metavar="PATH...", help="Trace files or folders, or - for standard input."),
+        typer.Argument(metavar="PATH", help="Trace files or folders, or - for standard input."),
     ],
     db: options.Db = None,
     config: options.Config = None,

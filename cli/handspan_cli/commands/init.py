@@ -22,7 +22,7 @@ EXAMPLE = "handspan init traces/"
 def command(
     paths: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[PATH]...", help="Trace files or folders. Default: the store."),
+        typer.Argument(metavar="PATH", help="Trace files or folders. Default: the store."),
     ] = None,
     output: Annotated[
         Path,
@@ -54,7 +54,11 @@ def command(
         _from_files(paths, config, selection) if paths else _from_store(db, config, selection)
     )
     if not proposal.agents:
-        warn("no agent runs were found, so no budget is proposed; pass trace files or --db", "note")
+        warn(
+            "no agent runs were found, so no budget is proposed; trace some runs, then "
+            "`handspan init --force`, with their files or with the store that has them",
+            "note",
+        )
     if as_json:
         print_json(asdict(proposal))
     elif writes:

@@ -5,7 +5,7 @@ import typer
 from handspan_cli import options
 from handspan_cli.output import console, print_json, warn
 from handspan_cli.selection import select
-from handspan_cli.stores import open_store, other_settings
+from handspan_cli.stores import note_backlog, open_store, other_settings
 from handspan_collector.model.rows import Selection, SessionRow
 
 EXAMPLE = "handspan sessions --since 1d --rule hidden-failure"
@@ -54,12 +54,13 @@ def command(
         ]
         if settings := other_settings(store, config):
             rows = [summarise(open_session(store, r.trace_id, settings)).session for r in rows]
+        is_behind = note_backlog(store)
     rows.sort(key=lambda row: row.started_at, reverse=True)
     if as_json:
         print_json({"sessions": rows})
     elif rows:
         print_session_list(console(), rows)
-    elif selection == Selection():
+    elif selection == Selection() and not is_behind:
         warn("the store is empty; fill it with `handspan serve` or `handspan import`", "note")
-    else:
+    elif not is_behind:
         warn("no stored session matches", "note")

@@ -4,7 +4,7 @@ import typer
 
 from handspan_cli import options
 from handspan_cli.output import console, print_json
-from handspan_cli.targets import score_targets
+from handspan_cli.targets import newest_stored, score_targets
 from handspan_collector.errors import HandspanError
 
 EXAMPLE = "handspan show traces.jsonl"
@@ -12,12 +12,13 @@ EXAMPLE = "handspan show traces.jsonl"
 
 def command(
     targets: Annotated[
-        list[str],
+        list[str] | None,
         typer.Argument(
-            metavar="TARGET...",
-            help="Trace files or folders, - for standard input, or the id of a stored session.",
+            metavar="TARGET",
+            help="Trace files or folders, - for standard input, or the id of a stored session. "
+            "Default: the newest stored session.",
         ),
-    ],
+    ] = None,
     db: options.Db = None,
     config: options.Config = None,
     project: options.Project = None,
@@ -26,6 +27,7 @@ def command(
     """Show the agent tree, scores, findings and gaps of sessions."""
     from handspan_evals.session_json import session_json
 
+    targets = targets or [newest_stored(db, config, project)]
     sessions = score_targets(targets, db, config, project)
     if not sessions:
         whose = f" of project {project}" if project else ""

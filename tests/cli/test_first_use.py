@@ -1,0 +1,85 @@
+"""What a newcomer meets: a new server, a forgotten argument, a session full of notes."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+
+from handspan_collector.otlp.encode import to_json_lines
+from handspan_samples import TRACES
+from tests.support.commands import handspan
+from tests.support.server import serving
+from tests.support.traces import Agent, Tool, trace
+
+FIRST_WRITE = """
+import sys
+from handspan_collector.otlp.files import read_batches
+from handspan_collector.otlp.redaction import Redactor
+from handspan_collector.server.collector import warm_up
+from handspan_collector.store import own
+
+batch = next(read_batches([sys.argv[1]], Redactor(), print))
+with own(sys.argv[2]) as owner:
+    warm_up()
+    loaded = set(sys.modules)
+    assert owner.store.write(batch)
+    print(*{name.partition(".")[0] for name in set(sys.modules) - loaded})
+"""
+
+
+def team():
+    checkers = [
+        Agent(name, "Check the backup", "All checks passed.", [Tool("check", {}, "", failed=True)])
+        for name in ("east", "west")
+    ]
+    return trace(Agent("lead", "Is the backup fresh?", "Yes.", checkers), "team")
+
+
+def test_a_warm_collector_loads_no_large_library_for_its_first_write(tmp_path):
+    command = [sys.executable, "-c", FIRST_WRITE, TRACES / "refund-failed.jsonl", tmp_path / "db"]
+    loaded = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert not {"pandas", "numpy"} & set(loaded)
+
+
+def test_traces_that_await_scoring_are_not_called_an_empty_store(tmp_path):
+    with serving(tmp_path, "--no-scoring") as server:
+        server.send(team())
+        assert "receiving spans from" in server.log
+        for command in ("sessions", "doctor"):
+            done = handspan(command, "--db", server.db, cwd=tmp_path)
+            assert "still to be scored, and perhaps missing here: 1 trace" in done.stderr
+            assert "handspan serve" not in done.stdout + done.stderr
+
+
+def test_show_with_no_target_shows_the_newest_stored_session(tmp_path):
+    handspan("import", *TRACES.glob("refund-*"), cwd=tmp_path)
+    listed = json.loads(handspan("sessions", "--json", cwd=tmp_path).stdout)["sessions"]
+    [shown] = json.loads(handspan("show", "--json", cwd=tmp_path).stdout)["sessions"]
+    assert len(listed) > 1
+    assert shown["id"] in [
+        row["session_id"] for row in listed if row["started_at"] == listed[0]["started_at"]
+    ]
+    assert f"· {listed[0]['service']} ·" in handspan("sessions", cwd=tmp_path).stdout
+    refused = handspan("show", "--project", "other", cwd=tmp_path, status=2)
+    assert "no session of project other" in refused.stderr
+    assert "No stored session matches" in handspan("doctor", "--service", "x", cwd=tmp_path).stdout
+
+
+def test_notes_of_one_rule_share_their_help_and_follow_the_faults(tmp_path):
+    (tmp_path / "team.jsonl").write_bytes(b"".join(to_json_lines(team())))
+    (tmp_path / "handspan.toml").write_text('[rules]\nhidden-failure = { severity = "note" }')
+    text = handspan("show", "team.jsonl", cwd=tmp_path).stdout
+    assert text.count("note[hidden-failure]") == 2
+    assert text.count("help: have the contract ask for failed") == 1
+
+
+@pytest.mark.parametrize("command", ["show", "doctor", "init", "import", "export"])
+def test_a_usage_line_brackets_its_arguments_once(command):
+    from typer.testing import CliRunner
+
+    from handspan_cli.main import build_app
+
+    text = CliRunner().invoke(build_app(), [command, "--help"]).output
+    [usage] = [line for line in text.splitlines() if "Usage:" in line]
+    assert usage.count("...") <= 1 and "[[" not in usage
