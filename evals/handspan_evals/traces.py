@@ -19,10 +19,11 @@ from handspan_collector.otlp.files import read_batches
 from handspan_collector.otlp.redaction import Redactor
 from handspan_evals import jobs
 from handspan_evals.query import run_query
-from handspan_evals.reading import open_session, stored_settings
-from handspan_evals.settings import Settings, default_db, load_settings
+from handspan_evals.reading import stored_settings
+from handspan_evals.settings import default_db, load_settings
 from handspan_evals.times import parse_time
 from handspan_evals.transfer import import_batches
+from handspan_evals.views.stored import recall
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -61,7 +62,7 @@ def load(*paths: str | Path, config: str | Path | None = None) -> Traces:
         raise HandspanError("load() needs a trace file or folder; connect() opens a store")
     settings = load_settings(config)
     folder = tempfile.mkdtemp(prefix="handspan-")
-    traces = Traces(stores.connect(Path(folder, "traces.duckdb"), create=True), settings)
+    traces = Traces(stores.connect(Path(folder, "traces.duckdb"), create=True))
     traces._remove_folder = weakref.finalize(traces, shutil.rmtree, folder, ignore_errors=True)
     import_batches(traces._store, read_batches(paths, Redactor(settings.redaction), warnings.warn))
     jobs.catch_up(traces._store, settings, everything_settled=True)
@@ -75,7 +76,7 @@ def connect(db: str | Path | None = None, *, config: str | Path | None = None) -
     """
     local = load_settings(config)
     store = stores.connect(db or os.environ.get("HANDSPAN_DB") or default_db())
-    traces = Traces(store, local)
+    traces = Traces(store)
     if not store.is_served():
         jobs.catch_up(store, stored_settings(store, local))
     return traces
@@ -84,9 +85,8 @@ def connect(db: str | Path | None = None, *, config: str | Path | None = None) -
 class Traces:
     """Scored sessions, from `load` or `connect`. Frames have the columns of the SQL views."""
 
-    def __init__(self, store: Store, local: Settings) -> None:
+    def __init__(self, store: Store) -> None:
         self._store = store.__enter__()  # so that calls in a row share one opening of a file
-        self._local = local
         self._remove_folder: weakref.finalize[..., Traces] | None = None
 
     def sessions(self, *, limit: int | None = None, **filters: Unpack[Filters]) -> pd.DataFrame:
@@ -110,7 +110,8 @@ class Traces:
             frame = frame.merge(values.rename(columns={"value": name}), how="left", on=_RUN)
         broken = self.findings(**filters).groupby(_RUN)["rule"].unique().to_dict()
         keys = zip(frame["trace_id"], frame["agent_id"], strict=True)
-        return frame.assign(rules=[sorted(broken.get(key, ())) for key in keys])
+        rules: list[Any] = [sorted(broken.get(key, ())) for key in keys]
+        return frame.assign(rules=rules)
 
     def findings(self, **filters: Unpack[Filters]) -> pd.DataFrame:
         """One row for each finding, in order of cause within its session."""
@@ -126,8 +127,7 @@ class Traces:
 
     def session(self, id: str, *, project: str | None = None) -> ScoredSession:
         """The whole typed model of one session, by its id or that of any of its traces."""
-        settings = stored_settings(self._store, self._local)
-        return open_session(self._store, id, settings, project=project)
+        return recall(self._store, id, project).explained()
 
     def sql(self, query: str, *, max_rows: int = 100_000, seconds: float = 30) -> pd.DataFrame:
         """Run a read-only query over the views. It warns if `max_rows` cut the result."""

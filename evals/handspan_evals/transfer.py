@@ -61,8 +61,9 @@ def selected_traces(
             raise NotFoundError(f"no stored session or trace has the id {missing[0]!r}")
         wanted = {trace for traces in found.values() for trace in traces}
     if pinned:
-        pins = {entry.target: entry.value for entry in store.reviews() if entry.kind == "pin"}
-        kept = {t for id, value in pins.items() if value == "pinned" for t in store.resolve(id)}
+        from handspan_evals.review.ledger import Ledger
+
+        kept = {trace for id in Ledger(store.reviews()).pinned for trace in store.resolve(id)}
         wanted = kept if wanted is None else wanted & kept
     if wanted is not None:
         selection = replace(selection, trace_ids=tuple(wanted))

@@ -111,10 +111,6 @@ class Actor:
         """A model call that calls no tool and hands nothing back."""
         self._call({"content": text}, "stop")
 
-    def hear(self, text: str) -> None:
-        """A further message from the user or the harness."""
-        self.messages.append({"role": "user", "content": text})
-
     def trim(self, max_tokens: int | None = None) -> None:
         self.wait(0.002)
         self.messages[:] = self.agent.trim(self.messages, max_tokens=max_tokens)

@@ -1,7 +1,7 @@
 from importlib.util import find_spec
 
 from handspan_cli import options
-from handspan_cli.stores import chosen_settings, open_store
+from handspan_cli.stores import open_store
 from handspan_collector.errors import HandspanError
 
 EXAMPLE = "handspan mcp --db .handspan/traces.duckdb"
@@ -15,4 +15,4 @@ def command(db: options.Db = None, config: options.Config = None) -> None:
     from handspan_evals.assistant.server import build_server
 
     with open_store(db, config) as store:
-        build_server(store, chosen_settings(config)).run("stdio")
+        build_server(store).run("stdio")

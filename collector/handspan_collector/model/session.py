@@ -10,6 +10,7 @@ from functools import cached_property
 from handspan.policy import ContextMode, Policy
 from handspan_collector.model.messages import Message, ToolDefinition
 from handspan_collector.model.raw import Attributes, Span
+from handspan_collector.model.rows import AgentRunRow
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +22,13 @@ class Usage:
     cached_tokens: int | None = None
     reasoning_tokens: int | None = None
     cost_usd: float | None = None
+
+
+def total_tokens(counted: Usage | AgentRunRow) -> int | None:
+    """Input plus output; unknown if either is."""
+    if counted.input_tokens is None or counted.output_tokens is None:
+        return None
+    return counted.input_tokens + counted.output_tokens
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

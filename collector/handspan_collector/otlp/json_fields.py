@@ -28,7 +28,7 @@ def read_value(value: Json | None, depth: int = 0) -> Value:
             continue
         match kind:
             case "stringValue":
-                return _encodable(held)
+                return encodable(held)
             case "intValue":
                 # JavaScript sends any whole number this way, however large.
                 number = _integer(held)
@@ -55,10 +55,10 @@ def read_list(owner: Json, key: str) -> list[Any]:
 
 def read_string(owner: Json, key: str) -> str:
     text = owner.get(key)
-    return "" if text is None else _encodable(text)
+    return "" if text is None else encodable(text)
 
 
-def _encodable(text: str) -> str:
+def encodable(text: str) -> str:
     """A sender that cuts UTF-16 text can leave half a pair, which no store can hold."""
     return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 

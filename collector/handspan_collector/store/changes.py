@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from xxhash import xxh3_64_intdigest
 
 from handspan_collector.model.raw import session_id_on
+from handspan_collector.store.interface import PendingTrace
 from handspan_collector.store.packing import Addition
+
+_BYTES_AT_ONCE = 16 * 2**20
 
 
 @dataclass(slots=True)
@@ -45,3 +49,17 @@ def changes_of(addition: Addition) -> list[Change]:
         change.end_ns = max(change.end_ns, log.time_ns or log.observed_ns)
     changes.pop("", None)
     return list(changes.values())
+
+
+def readable_at_once(due: Iterable[tuple[str, int, int, bool, int]]) -> list[PendingTrace]:
+    """The first rows, each ending in its size, that fit a worker's memory; at least one."""
+    traces: list[PendingTrace] = []
+    room = _BYTES_AT_ONCE
+    for id, revision, changed_ns, has_root, size in due:
+        if (room := room - size) < 0 and traces:
+            break
+        root = bool(has_root)
+        traces.append(
+            PendingTrace(trace_id=id, revision=revision, changed_ns=changed_ns, has_root=root)
+        )
+    return traces

@@ -6,7 +6,8 @@ import json
 from typing import Any
 
 from handspan_collector.model.raw import Value
-from handspan_collector.transcripts.threads import Json, Turn, encodable, text_at, text_of
+from handspan_collector.otlp.json_fields import encodable
+from handspan_collector.transcripts.threads import Json, Turn, text_at, text_of
 
 _FINISH_REASONS = {"tool_use": "tool_call", "max_tokens": "length", "refusal": "content_filter"}
 

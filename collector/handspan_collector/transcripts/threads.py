@@ -2,22 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import Any, Literal, TypeAlias
+
+from handspan_collector.otlp.json_fields import encodable
 
 Json: TypeAlias = dict[str, Any]
 
 MAIN = ""
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_SURROGATE = re.compile("[\ud800-\udfff]")
-
-
-def encodable(text: str) -> str:
-    """Tools cut their output in the middle of a character."""
-    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def text_at(record: Any, key: str) -> str | None:

@@ -19,7 +19,6 @@ from handspan_evals.assistant.tools import Reply, Tools
 
 if TYPE_CHECKING:
     from handspan_collector.store.interface import Store
-    from handspan_evals.settings import Settings
 
 _INSTRUCTIONS = (
     "Traces of multi-agent LLM systems, scored for faults of delegation. To debug a run: "
@@ -29,11 +28,11 @@ _INSTRUCTIONS = (
 _READ_ONLY = ToolAnnotations(read_only_hint=True, idempotent_hint=True, open_world_hint=False)
 
 
-def build_server(store: Store, local: Settings | None) -> MCPServer:
+def build_server(store: Store) -> MCPServer:
     server = MCPServer(
         "handspan", instructions=_INSTRUCTIONS, version=version("handspan"), log_level="WARNING"
     )
-    for name, tool in inspect.getmembers(Tools(store, local), inspect.ismethod):
+    for name, tool in inspect.getmembers(Tools(store), inspect.ismethod):
         if not name.startswith("_"):
             server.add_tool(_explaining(tool), annotations=_READ_ONLY)
     return server

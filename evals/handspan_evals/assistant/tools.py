@@ -15,14 +15,13 @@ from handspan_collector.model.session import AgentRun, Session
 from handspan_evals.assistant.paging import MAX_ITEMS, REPLY_CHARS, clipped, page
 from handspan_evals.evidence import SessionEvidence
 from handspan_evals.query import run_query
-from handspan_evals.reading import open_session, stored_settings
 from handspan_evals.session_json import agent_json, finding_json
 from handspan_evals.times import parse_time
+from handspan_evals.views.stored import recall
 from handspan_evals.views.windows import Window, window_at
 
 if TYPE_CHECKING:
     from handspan_collector.store.interface import Store
-    from handspan_evals.settings import Settings
 
 Reply = dict[str, Any]
 SessionId = Annotated[str, Field(description="A session id, or the id of any of its traces.")]
@@ -39,9 +38,8 @@ _SQL_SECONDS = 20
 
 
 class Tools:
-    def __init__(self, store: Store, local: Settings | None) -> None:
+    def __init__(self, store: Store) -> None:
         self._store = store
-        self._local = local
 
     def list_sessions(
         self,
@@ -188,7 +186,7 @@ class Tools:
         return page(result.rows, offset, limit, lambda r: dict(zip(result.columns, r, strict=True)))
 
     def _open(self, id: str) -> ScoredSession:
-        return open_session(self._store, id, stored_settings(self._store, self._local))
+        return recall(self._store, id).explained()
 
     def _window(self, id: str, agent: str, call: int | None) -> Window:
         session = self._open(id).session

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import ipaddress
 import json
 import os
 import time
@@ -16,6 +15,7 @@ from urllib.parse import urlsplit
 
 from handspan.secrets import redact
 from handspan_collector.display import plain
+from handspan_collector.server.access import is_loopback
 from handspan_evals.judge.errors import JudgeError
 from handspan_evals.settings.tiers import JudgeSettings
 
@@ -56,7 +56,8 @@ class Client:
     def __init__(self, settings: JudgeSettings, schema: dict[str, Any]) -> None:
         self._settings = settings
         self._url = settings.url.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-        direct = [urllib.request.ProxyHandler({})] if _is_loopback(settings.url) else []
+        is_local = is_loopback(urlsplit(settings.url).hostname or "")
+        direct = [urllib.request.ProxyHandler({})] if is_local else []
         self._opener = urllib.request.build_opener(_NoRedirect, *direct)
         self._resting: tuple[float, str] = (0, "")
         self._parameters: dict[str, Any] = {
@@ -161,11 +162,3 @@ def _error_text(data: bytes, key: str | None) -> str:
     with suppress(ValueError, LookupError, TypeError, RecursionError):
         text = str(json.loads(text)["error"]["message"])
     return plain(redact(text.replace(key, "[the key]") if key else text), 300)
-
-
-def _is_loopback(url: str) -> bool:
-    host = urlsplit(url).hostname or ""
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

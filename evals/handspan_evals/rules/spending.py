@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from handspan.tokens import estimate_tokens
 from handspan_collector import display
-from handspan_collector.model.session import AgentRun, Delegation, ModelCall, Usage
+from handspan_collector.model.session import AgentRun, Delegation, ModelCall, Usage, total_tokens
 
 _ROUNDING = 1e-9  # prices add up in floating point, and using exactly the limit is within it
 
@@ -37,14 +37,8 @@ def describe(name: str, amount: float) -> str:
     return f"{round(amount, 3):,.10g} s" if name == "seconds" else display.count(amount)
 
 
-def _tokens(usage: Usage) -> float | None:
-    if usage.input_tokens is None or usage.output_tokens is None:
-        return None
-    return usage.input_tokens + usage.output_tokens
-
-
 _AMOUNTS: Mapping[str, Callable[[Usage], float | None]] = {
-    "tokens": _tokens,
+    "tokens": total_tokens,
     "window_tokens": lambda usage: usage.input_tokens,
     "iterations": lambda usage: 1,
     "cost_usd": lambda usage: usage.cost_usd,

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from handspan_collector.display import plural
 from handspan_collector.model.rows import AgentRunRow, Selection, Summary
+from handspan_collector.model.session import total_tokens
 
 if TYPE_CHECKING:
     from handspan_collector.store.interface import Store
@@ -25,14 +26,8 @@ _NOT_TYPICAL = ("tool-loop", "unfinished-run", "truncated-handoff", "bloated-han
 _FEW_RUNS = 10
 
 
-def _tokens(run: AgentRunRow) -> float | None:
-    if run.input_tokens is None or run.output_tokens is None:
-        return None
-    return run.input_tokens + run.output_tokens
-
-
 _USE: Mapping[str, Callable[[AgentRunRow], float | None]] = {
-    "tokens": _tokens,
+    "tokens": total_tokens,
     "window_tokens": lambda run: run.peak_window_tokens,
     "iterations": lambda run: run.llm_calls or None,
     "tool_calls": lambda run: run.tool_calls,

@@ -4,17 +4,16 @@ from __future__ import annotations
 
 import time
 from collections.abc import Collection, Iterable, Mapping
-from itertools import accumulate
 from typing import NamedTuple
 
 import pyarrow as pa
 
 from handspan_collector.store.arrow import from_tuples
+from handspan_collector.store.changes import readable_at_once
 from handspan_collector.store.clickhouse.engine import Engine
 from handspan_collector.store.clickhouse.views import TRACE_STATES
 from handspan_collector.store.interface import PendingTrace, Scoring, Shard
 
-_BYTES_AT_ONCE = 16 * 2**20
 _NEVER = 2**64 - 1
 _NUMBER = pa.uint64()
 _PROGRESS = pa.struct([("1", _NUMBER), ("2", _NUMBER), ("3", pa.uint8())])
@@ -64,12 +63,7 @@ def pending(engine: Engine, limit: int, stale_before_ns: int, shard: Shard) -> l
         share=shard.number - 1,
         limit=limit,
     )
-    sizes = accumulate(row[-1] for row in due)
-    return [
-        PendingTrace(trace_id=id, revision=revision, changed_ns=changed_ns, has_root=bool(has_root))
-        for (id, revision, changed_ns, has_root, _), size in zip(due, sizes, strict=True)
-        if size <= _BYTES_AT_ONCE or id == due[0][0]
-    ]
+    return readable_at_once(due)
 
 
 def link(engine: Engine, keys: Mapping[str, Collection[int]]) -> set[str]:

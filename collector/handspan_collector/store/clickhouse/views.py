@@ -56,7 +56,7 @@ _SOURCE = """JSONExtractRaw(source, 'resource') AS resource,
 _RUN_COLUMNS = ", ".join(f"run.{c} AS {c}" for c in own_columns("agent_runs") if c != "delegated")
 
 VIEWS = {
-    **{name: derived_rows(name, schema_of(name).names) for name in ROW_TYPES},
+    **{str(name): derived_rows(name, schema_of(name).names) for name in ROW_TYPES},
     "reviews": f"SELECT {', '.join(schema_of('reviews').names)} FROM stored_reviews FINAL",
     "spans": f"""
         SELECT trace_id, span_id, parent_id, name, {_SENDER}, {_time("start_ns")} AS started_at,

@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from handspan_collector.model.rows import ROW_TYPES, Summary
 from handspan_collector.store.arrow import from_tuples, rows_of, to_arrow
+from handspan_collector.store.changes import readable_at_once
 from handspan_collector.store.duckdb.statements import (
     IN_IDS,
     Cursor,
@@ -18,7 +19,6 @@ from handspan_collector.store.duckdb.statements import (
 )
 from handspan_collector.store.interface import PendingTrace, Progress, Shard
 
-_BYTES_AT_ONCE = 16 * 2**20
 _KEYS = pa.schema({"trace_id": pa.string(), "key": pa.uint64()})
 _MARKS = pa.schema(
     {
@@ -42,15 +42,7 @@ def pending(cursor: Cursor, limit: int, stale_before_ns: int, shard: Shard) -> l
         share=shard.number - 1,
         limit=limit,
     )
-    traces: list[PendingTrace] = []
-    room = _BYTES_AT_ONCE
-    for id, revision, changed_ns, has_root, size in due:
-        if (room := room - size) < 0 and traces:
-            break
-        traces.append(
-            PendingTrace(trace_id=id, revision=revision, changed_ns=changed_ns, has_root=has_root)
-        )
-    return traces
+    return readable_at_once(due)
 
 
 def link(cursor: Cursor, keys: Mapping[str, Collection[int]]) -> set[str]:
