@@ -15,7 +15,7 @@ def stored():
 
 
 def venue():
-    """The brief drops a constraint, and the handoff drops a finding and invents a price."""
+    """The brief drops a constraint, and the handoff drops a finding and invents a reference."""
     stage = Stage("venue")
     task = "Find a venue for the spring offsite. The venue must cost at most 900 EUR."
     with stage.lead("planner", task) as planner:
@@ -24,8 +24,8 @@ def venue():
         with planner.delegate("booker", objective) as booker:
             booker.tool("book_venue", "Booked Harbour Loft.\nCapacity: 64 people", name="loft")
             booker.tool("check_parking", "Parking: 12 spaces")
-            booker.answer("I booked Harbour Loft for 1,150 EUR. Parking has 12 spaces.")
-        planner.answer("Harbour Loft is booked for 1,150 EUR.")
+            booker.answer("I booked Harbour Loft as BK-70413. Parking has 12 spaces.")
+        planner.answer("Harbour Loft is booked as BK-70413.")
     return stage.batch()
 
 

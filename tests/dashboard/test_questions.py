@@ -95,7 +95,7 @@ def test_what_it_found_and_dropped_and_what_it_claimed_and_never_saw(visit):
     expect(dropped).to_contain_text(["Never reached its parent"])
     expect(dropped).to_contain_text(["64 people"])
     claims = region(page, "Claims").get_by_role("listitem")
-    expect(claims.first).to_contain_text("1,150")
+    expect(claims.first).to_contain_text("BK-70413")
     expect(claims.first).to_contain_text("No source")
     expect(claims.first).to_contain_text("reached the answer")
     claims.filter(has_text="12").get_by_role("button", name="check_parking").click()
