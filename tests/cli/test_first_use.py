@@ -46,24 +46,43 @@ def test_traces_that_await_scoring_are_not_called_an_empty_store(tmp_path):
     with serving(tmp_path, "--no-scoring") as server:
         server.send(team())
         assert "receiving spans from" in server.log
-        for command in ("sessions", "doctor"):
+        for command in ("sessions", "doctor", "report"):
             done = handspan(command, "--db", server.db, cwd=tmp_path)
             assert "still to be scored, and perhaps missing here: 1 trace" in done.stderr
             assert "handspan serve" not in done.stdout + done.stderr
 
 
-def test_show_with_no_target_shows_the_newest_stored_session(tmp_path):
-    handspan("import", *TRACES.glob("refund-*"), cwd=tmp_path)
-    listed = json.loads(handspan("sessions", "--json", cwd=tmp_path).stdout)["sessions"]
-    [shown] = json.loads(handspan("show", "--json", cwd=tmp_path).stdout)["sessions"]
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("project")
+    handspan("import", *TRACES.glob("refund-*"), cwd=folder)
+    return folder
+
+
+def test_show_with_no_target_shows_the_newest_stored_session(folder):
+    listed = json.loads(handspan("sessions", "--json", cwd=folder).stdout)["sessions"]
+    [shown] = json.loads(handspan("show", "--json", cwd=folder).stdout)["sessions"]
     assert len(listed) > 1
     assert shown["id"] in [
         row["session_id"] for row in listed if row["started_at"] == listed[0]["started_at"]
     ]
-    assert f"· {listed[0]['service']} ·" in handspan("sessions", cwd=tmp_path).stdout
-    refused = handspan("show", "--project", "other", cwd=tmp_path, status=2)
+    assert f"· {listed[0]['service']} ·" in handspan("sessions", cwd=folder).stdout
+    refused = handspan("show", "--project", "other", cwd=folder, status=2)
     assert "no session of project other" in refused.stderr
-    assert "No stored session matches" in handspan("doctor", "--service", "x", cwd=tmp_path).stdout
+
+
+@pytest.mark.parametrize("command", ["sessions", "doctor", "report"])
+def test_a_mistyped_filter_gets_the_nearest_name(folder, command):
+    said = handspan(command, "--service", "incidnet-desk", cwd=folder).stderr
+    assert "has the service incidnet-desk; did you mean incident-desk?" in said
+
+
+def test_a_command_with_no_dashes_before_it_is_not_taken_for_a_file(tmp_path):
+    (program := tmp_path / "bin" / "runner").parent.mkdir()
+    program.touch(0o755)
+    path = {"PATH": str(program.parent)}
+    done = handspan("gate", "runner", "tests", cwd=tmp_path, status=2, env=path)
+    assert "handspan gate -- runner tests" in done.stderr
 
 
 def test_notes_of_one_rule_share_their_help_and_follow_the_faults(tmp_path):

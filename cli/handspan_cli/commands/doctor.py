@@ -8,7 +8,7 @@ import typer
 
 from handspan_cli import options
 from handspan_cli.output import console, print_json
-from handspan_cli.selection import select
+from handspan_cli.selection import note_unknown_names, select
 from handspan_cli.stores import note_backlog, open_store
 from handspan_cli.targets import score_targets
 from handspan_collector.display import plain, plural
@@ -102,6 +102,7 @@ def _stored_sessions(
         rows = store.table("sessions", selection, columns=["trace_ids", "settled"], limit=limit)
         traces = {id: row["settled"] for row in rows.to_pylist() for id in row["trace_ids"]}
         if not note_backlog(store) and not traces:
+            note_unknown_names(store, selection)
             filtered = selection != Selection()
             warnings.append("No stored session matches." if filtered else _NO_SESSIONS)
         models = (chosen_settings(config) or stored_settings(store)).models

@@ -1,4 +1,6 @@
 import gc
+import shlex
+import shutil
 import sys
 from contextlib import ExitStack
 from pathlib import Path
@@ -104,6 +106,10 @@ def command(
 def _split(arguments: list[str]) -> tuple[list[str], list[str]]:
     """Paths, and a command. The parser drops the `--` between them, so look at the original."""
     if "--" not in sys.argv:
+        if arguments and not Path(arguments[0]).exists() and shutil.which(arguments[0]):
+            raise HandspanError(
+                f"a command goes after --: handspan gate -- {shlex.join(arguments)}"
+            )
         return arguments, []
     program = sys.argv[sys.argv.index("--") + 1 :]
     if not program:

@@ -7,7 +7,8 @@ import typer
 
 from handspan_cli import options
 from handspan_cli.output import warn
-from handspan_cli.stores import chosen_settings, open_store
+from handspan_cli.selection import note_unknown_names
+from handspan_cli.stores import chosen_settings, note_backlog, open_store
 from handspan_collector.errors import HandspanError
 from handspan_collector.model.rows import Selection
 
@@ -71,6 +72,8 @@ def command(
         project=project, service=service, environment=environment, version=version, agent=agent
     )
     with open_store(db, config) as store:
+        note_unknown_names(store, selection)
+        note_backlog(store)
         if pinned:
             if not (tasks := "".join(pinned_tasks(store, selection))):
                 raise HandspanError("no session is pinned: pin some on the Weekly review page")

@@ -4,7 +4,7 @@ import typer
 
 from handspan_cli import options
 from handspan_cli.output import console, print_json, warn
-from handspan_cli.selection import select
+from handspan_cli.selection import note_unknown_names, select
 from handspan_cli.stores import note_backlog, open_store, other_settings
 from handspan_collector.model.rows import Selection, SessionRow
 
@@ -54,6 +54,8 @@ def command(
         ]
         if settings := other_settings(store, config):
             rows = [summarise(open_session(store, r.trace_id, settings)).session for r in rows]
+        if not rows:
+            note_unknown_names(store, selection)
         is_behind = note_backlog(store)
     rows.sort(key=lambda row: row.started_at, reverse=True)
     if as_json:
