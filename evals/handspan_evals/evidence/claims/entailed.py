@@ -83,6 +83,5 @@ def _judge(sentence: str, passages: Sequence[_Passage], model: Entailment) -> Ve
 
 def _is_prose(passage: str) -> bool:
     """The model was trained on sentences, and guesses at tables, JSON and code."""
-    return len(words(passage)) >= 5 and not any(
-        mark in passage for mark in ('":', "|", "  ", "=", "{")
-    )
+    is_sentence = passage[0].isupper() and passage[-1] in ".!" and len(words(passage)) >= 5
+    return is_sentence and not any(mark in passage for mark in ('":', "|", "  ", "=", "{"))
