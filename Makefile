@@ -20,7 +20,7 @@ lint: $(VENV)/.installed-all node_modules
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	npx eslint .
+	npm run --silent lint
 
 # Real frameworks, each in its own environment under .envs/.
 interop: $(VENV)/.installed-test

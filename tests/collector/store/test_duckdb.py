@@ -10,8 +10,8 @@ import pytest
 
 from handspan_collector.errors import HandspanError
 from handspan_collector.model.raw import Batch, Event, JsonArray, Link
-from handspan_collector.store import connect, own
-from handspan_collector.store.duckdb import copying, recent, scoring, user_sql, views
+from handspan_collector.store import changes, connect, own
+from handspan_collector.store.duckdb import copying, recent, user_sql, views
 from handspan_collector.store.interface import Written
 from tests.collector.store.records import (
     A,
@@ -59,7 +59,7 @@ def test_large_traces_are_handed_out_for_scoring_a_few_at_a_time(store, monkeypa
         store.write(Batch(run[:5]))
         store.write(Batch(run[5:]))
     for budget, count in ((250_000, 2), (1, 1)):
-        monkeypatch.setattr(scoring, "_BYTES_AT_ONCE", budget)
+        monkeypatch.setattr(changes, "_BYTES_AT_ONCE", budget)
         assert len(due(store)) == count
 
 
