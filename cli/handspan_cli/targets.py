@@ -13,6 +13,8 @@ from handspan_collector.errors import NotFoundError
 if TYPE_CHECKING:
     from handspan_collector.model.results import ScoredSession
 
+_SCORING_SECONDS = 5
+
 
 def is_file(target: str) -> bool:
     return target == "-" or Path(target).exists()
@@ -21,8 +23,11 @@ def is_file(target: str) -> bool:
 def newest_stored(db: str | None, config: Path | None, project: str | None) -> str:
     """The id of a trace in the newest stored session."""
     from handspan_collector.model.rows import Selection
+    from handspan_evals.gate.stored import wait_for_scoring
 
     with open_store(db, config) as store:
+        if store.is_served():  # the run that has just ended is the one that is meant
+            wait_for_scoring(store, _SCORING_SECONDS)
         note_backlog(store)
         rows = store.table("sessions", Selection(project=project), columns=["trace_id"], limit=1)
     if not rows.num_rows:

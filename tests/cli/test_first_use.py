@@ -6,10 +6,11 @@ import sys
 
 import pytest
 
+from handspan_cli import targets
 from handspan_collector.otlp.encode import to_json_lines
 from handspan_samples import TRACES
 from tests.support.commands import handspan
-from tests.support.server import serving
+from tests.support.server import serving, wait_for
 from tests.support.traces import Agent, Tool, trace
 
 FIRST_WRITE = """
@@ -102,3 +103,12 @@ def test_a_usage_line_brackets_its_arguments_once(command):
     text = CliRunner().invoke(build_app(), [command, "--help"]).output
     [usage] = [line for line in text.splitlines() if "Usage:" in line]
     assert usage.count("...") <= 1 and "[[" not in usage
+
+
+def test_show_waits_for_the_run_that_has_just_ended(tmp_path, monkeypatch):
+    monkeypatch.setattr(targets, "_SCORING_SECONDS", 90)
+    with serving(tmp_path) as server:
+        with server.store() as store:
+            wait_for(store.scoring, "scoring to start")
+        server.send(batch := team())
+        assert targets.newest_stored(str(server.db), None, None) == batch.spans[0].trace_id
