@@ -239,3 +239,10 @@ def test_policies_hold_with_nothing_recorded():
         with pytest.raises(handspan.BudgetError):
             call_model(lead)
     assert handspan.current() is None
+
+
+def test_the_usual_slips_are_told_how_to_mend_them(recorded):
+    with pytest.raises(AttributeError, match=r"no 'hand_back'; `with handspan.agent"):
+        handspan.agent("lead").hand_back("Done")
+    with handspan.agent("lead") as lead, pytest.raises(ValueError, match=r"TaskPackage\(role"):
+        lead.delegate("Find it")

@@ -103,6 +103,11 @@ class Agent(Run, Block["Agent"]):
             summary: what the child should know, for the `summary` context.
             call_id, tool: the model's own tool call that asked for this, if there was one.
         """
+        if not isinstance(package, TaskPackage):
+            raise ValueError(
+                "delegate takes a handspan.TaskPackage(role=..., objective=...), "
+                f"not a {type(package).__name__}"
+            )
         delegation = Delegation(self, package.role, package, tool, call_id)
         with guard:
             delegation.propose(package._policy)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Any, ParamSpec, TypeVar, overload
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, overload
 
 from opentelemetry import trace
 from opentelemetry.context import Context
@@ -58,6 +58,14 @@ class AgentBlock(Block[Agent]):
         run = run if run is not None and run in self._entered else self._entered[-1]
         self._entered.remove(run)
         run.__exit__(kind, error, traceback)
+
+    if not TYPE_CHECKING:  # else a type checker would accept any attribute
+
+        def __getattr__(self, name: str) -> object:
+            raise AttributeError(
+                f"an agent's declaration has no {name!r}; "
+                "`with handspan.agent(...) as lead:` gives the running agent"
+            )
 
     def __call__(self, function: Callable[P, R]) -> Callable[P, R]:
         """The task is the first text argument, and the return value is handed back."""
