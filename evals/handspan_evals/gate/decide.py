@@ -9,7 +9,7 @@ from handspan_collector.model.rows import Summary
 from handspan_evals.gate import soundness
 from handspan_evals.gate.baseline import Baseline
 from handspan_evals.gate.scope import Scope
-from handspan_evals.gate.thresholds import check_findings, check_thresholds
+from handspan_evals.gate.thresholds import check_findings, check_thresholds, tolerated
 from handspan_evals.gate.verdict import Check, Status, Verdict
 from handspan_evals.gate.waivers import apply_waivers
 from handspan_evals.settings import Settings
@@ -49,6 +49,8 @@ def decide(
     if not checks:
         message = "the sessions were scored, and [gate] asks for nothing more"
         checks.append(Check(kind="data", subject="", status=Status.PASSED, message=message))
+    if all(check.status is not Status.FAILED for check in checks):
+        notes += tolerated(scope, gate)
     return Verdict(
         sessions=len(ordered),
         delegations=sum(summary.session.delegations for summary in ordered),

@@ -38,6 +38,23 @@ def check_findings(scope: Scope, fail_on: Sequence[str] | None) -> Iterator[Chec
         )
 
 
+def tolerated(scope: Scope, gate: GateSettings) -> Iterator[str]:
+    """A first gate has no settings, and would pass over an invented number without a word."""
+    if gate.fail_on is not None:
+        return
+    rules = Counter(
+        finding.rule
+        for finding in scope.findings()
+        if finding.severity == "warning" and finding.rule not in gate.max_rate
+    )
+    if rules:
+        listed = ", ".join(f"{count:,} {rule}" for rule, count in rules.most_common())
+        yield (
+            f"Warnings alone do not fail the gate: {listed}. "
+            "To fail on them, set fail_on or min under [gate] in handspan.toml."
+        )
+
+
 def check_thresholds(scope: Scope, gate: GateSettings) -> Iterator[Check]:
     yield from _check(scope, gate)
     agents = scope.agents()

@@ -28,6 +28,14 @@ def test_by_default_errors_fail_and_warnings_do_not():
     assert verdict.failing_traces == (summary(1).session.trace_id,)
 
 
+def test_a_pass_names_its_warnings_until_the_settings_choose():
+    warned = sessions(Run(rules=["tool-loop"]), Run(rules=["tool-loop"]))
+    assert "do not fail the gate: 2 tool-loop." in judge("", warned).notes[0]
+    assert not judge('gate.fail_on = ["budget-overrun"]', warned).notes
+    assert not judge("gate.max_rate = { tool-loop = 1 }", warned).notes
+    assert not judge("", sessions(Run())).notes
+
+
 def test_fail_on_replaces_the_default():
     runs = sessions(Run(rules=["budget-overrun"]), Run(rules=["tool-loop"]))
     verdict = judge('gate.fail_on = ["tool-loop"]', runs)
