@@ -11,6 +11,7 @@ from handspan_collector.otlp.encode import to_json_lines
 from handspan_collector.store import own
 from handspan_evals import jobs
 from handspan_evals.gate.stored import wait_for_scoring
+from handspan_evals.settings import Settings
 from handspan_samples import TRACES
 from tests.support.commands import handspan
 from tests.support.model_server import ModelServer, Reply
@@ -155,6 +156,14 @@ def test_the_gate_waits_for_a_server_to_score_what_it_holds(tmp_path):
         with ThreadPoolExecutor() as pool:
             pool.submit(jobs.catch_up, owner.store)
             assert wait_for_scoring(owner.store)
+
+
+def test_new_settings_during_the_wait_do_not_end_it(tmp_path, monkeypatch):
+    with own(tmp_path / "traces.duckdb") as owner:
+        owner.store.write(trace(Agent("lead")))
+        with monkeypatch.context() as patch:
+            patch.setattr("time.sleep", lambda _: jobs.record_settings(owner.store, Settings()))
+            assert not wait_for_scoring(owner.store, seconds=0.2)
 
 
 @pytest.mark.slow

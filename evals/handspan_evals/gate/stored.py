@@ -16,8 +16,9 @@ _MOST_PENDING = 100_000
 def wait_for_scoring(store: Store, seconds: float = 60) -> bool:
     """Wait until a server has scored the traces that are pending now; later ones do not count."""
 
+    # Not by revision: a server that starts, or gets new settings, raises every trace's.
     def pending() -> set[tuple[str, int]]:
-        return {(t.trace_id, t.revision) for t in store.pending(_MOST_PENDING, 0, Shard())}
+        return {(t.trace_id, t.changed_ns) for t in store.pending(_MOST_PENDING, 0, Shard())}
 
     deadline, awaited = time.monotonic() + seconds, pending()
     while awaited and time.monotonic() < deadline:
