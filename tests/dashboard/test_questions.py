@@ -1,5 +1,7 @@
 """The eight questions of debugging. Each takes at most two clicks or keys from an open session."""
 
+import re
+
 from tests.dashboard.looking import cursor, expect, region, step, tab
 
 
@@ -108,6 +110,7 @@ def test_a_handoff_that_never_arrived_is_marked(visit):
 
     expect(region(page, "Received by trip_planner")).to_contain_text("Never delivered")
     expect(region(page, "Produced").locator("del")).to_contain_text(["She cannot enter"])
+    expect(region(page, "Produced")).not_to_contain_text(re.compile(r"^Produced\s*0"))
 
 
 def test_where_a_number_first_appeared_and_who_passed_it_on(visit):

@@ -132,7 +132,7 @@ export function resultPane(replay, run, { result, scores }) {
       : "Nothing was produced, or it was not recorded.";
   return pane(
     parent ? "Produced" : "Answer",
-    statusChip(run) || (result.handedUpTokens && `${count(result.handedUpTokens)} tokens`),
+    statusChip(run) || (result.handedUpTokens > 0 && `${count(result.handedUpTokens)} tokens`),
     run.statusReason && run.status !== "completed" && h("p.small.muted.reason", run.statusReason),
     produced ? textBlock(source, produced, { marks, outline: true }) : absent(nothing),
     result.capped && h("p.capped", chip("error", "Stopped here by a token limit")),
