@@ -10,7 +10,7 @@ from handspan_cli import targets
 from handspan_collector.otlp.encode import to_json_lines
 from handspan_samples import TRACES
 from tests.support.commands import handspan
-from tests.support.server import serving, wait_for
+from tests.support.server import clean_environment, serving, wait_for
 from tests.support.traces import Agent, Tool, trace
 
 FIRST_WRITE = """
@@ -26,6 +26,14 @@ with own(sys.argv[2]) as owner:
     loaded = set(sys.modules)
     assert owner.store.write(batch)
     print(*{name.partition(".")[0] for name in set(sys.modules) - loaded})
+"""
+
+NO_CONTENT = """
+import handspan
+
+handspan.configure(file="trace.jsonl", content=False)
+with handspan.agent("lead", task="Why?") as lead, lead.model_call("m", lead.messages) as call:
+    call.record("Because.", input_tokens=5, output_tokens=2)
 """
 
 
@@ -112,3 +120,17 @@ def test_show_waits_for_the_run_that_has_just_ended(tmp_path, monkeypatch):
             wait_for(store.scoring, "scoring to start")
         server.send(batch := team())
         assert targets.newest_stored(str(server.db), None, None) == batch.spans[0].trace_id
+
+
+def test_doctor_names_the_shims_own_switch_for_content(tmp_path):
+    subprocess.run(
+        [sys.executable, "-c", NO_CONTENT], cwd=tmp_path, check=True, env=clean_environment()
+    )
+    assert "content=True" in handspan("doctor", "trace.jsonl", cwd=tmp_path).stdout
+
+
+def test_a_report_links_to_the_dashboard_that_is_running(tmp_path):
+    with serving(tmp_path, ui=True) as server:
+        assert (
+            f"<{server.ui_url}/review" in handspan("report", "--db", server.db, cwd=tmp_path).stdout
+        )

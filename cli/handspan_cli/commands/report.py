@@ -62,11 +62,13 @@ def command(
     config: options.Config = None,
 ) -> None:
     """Review the last seven days, or any week or range, against the period before."""
+    from handspan_collector.store.opening import dashboard_of
     from handspan_evals.reading import stored_settings
     from handspan_evals.review.compute import review
     from handspan_evals.review.exports import pinned_tasks, render
     from handspan_evals.review.periods import choose_period
-    from handspan_evals.settings.review import checked_url
+    from handspan_evals.settings import default_db
+    from handspan_evals.settings.review import ReviewSettings, checked_url
 
     selection = Selection(
         project=project, service=service, environment=environment, version=version, agent=agent
@@ -87,6 +89,8 @@ def command(
         period = choose_period(
             settings.review, datetime.now(UTC), week=week, first=first, last=last, timezone=timezone
         )
+        if not public_url and settings.review.public_url == ReviewSettings().public_url:
+            public_url = dashboard_of(db or default_db())
         try:
             url = checked_url(public_url or settings.review.public_url)
         except ValueError as error:

@@ -50,6 +50,10 @@ def serve(
 
         _check_ports(access.host, {"--port": port, "--grpc-port": grpc_port, "--ui-port": ui_port})
         log_to_stderr()
+        reserved, ui_url = stack.enter_context(ExitStack()), None
+        if ui_port is not None:  # held, so that the collector cannot pick the same free port
+            listener = reserved.enter_context(ports.listen(access.host, ui_port, "--ui-port"))
+            ui_url = access.url(ui_port := listener.getsockname()[1])
         receiver = stack.enter_context(
             collecting(
                 db,
@@ -58,8 +62,10 @@ def serve(
                 port=port,
                 grpc_port=grpc_port,
                 retention_days=settings.retention.days,
+                dashboard=ui_url,
             )
         )
+        reserved.close()
         collect_garbage_seldom()
         keep_freed_buffers()
         # A query lets go of the interpreter dozens of times, and waits this long for ingest.
@@ -72,17 +78,15 @@ def serve(
             warn("tokens and prompts cross the network unencrypted; see --tls-cert")
 
         env = {"HANDSPAN_CONFIG": settings.path} if settings.path else {}
-        children, ui_url = [], None
+        children = []
         if scoring:
             orders = {"db": db, "settings": settings.to_json()}
             scorer = Child("scoring", f"{__package__}.scorer", orders, env)
             children.append(stack.enter_context(scorer))
         if ui_port is not None:
-            ui_port = ports.probe(access.host, ui_port, "--ui-port")
             ui = {"db": db, "port": ui_port, "access": asdict(access), "otlp_url": receiver.url}
             dashboard = Child("the dashboard", f"{__package__}.dashboard", ui, env)
             children.append(stack.enter_context(dashboard))
-            ui_url = access.url(ui_port)
         warm_up()  # while the children start
         if ui_url:
             _wait_until_listening(dashboard, ui_url)

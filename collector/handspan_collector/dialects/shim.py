@@ -67,6 +67,8 @@ DIALECT = Dialect(
     advice={
         "no-model-calls": "Record them with `model_call`, or add an instrumentor for your model's "
         "client.",
+        "no-content": "Pass the messages to `model_call`, and `content=True` to "
+        "`handspan.configure`; and leave `drop_content` off in the collector's [redaction].",
         "no-usage": "Pass the provider's response to `call.record`.",
     },
 )

@@ -22,6 +22,7 @@ def collecting(
     port: int,
     grpc_port: int | None,
     retention_days: float | None = None,
+    dashboard: str | None = None,
 ) -> Iterator[Receiver]:
     with ExitStack() as stack:
         owner = stack.enter_context(own(db))
@@ -39,7 +40,7 @@ def collecting(
             ],
         )
         stack.enter_context(receiver)
-        owner.announce(receiver.url, token=access.token, certificate=access.certificate)
+        owner.announce(receiver.url, access.token, access.certificate, dashboard)
         if retention_days:
             stack.enter_context(retention.keeping(store, retention_days))
         yield receiver

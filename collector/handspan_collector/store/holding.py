@@ -31,6 +31,7 @@ class Holder(msgspec.Struct, frozen=True, omit_defaults=True):
     url: str | None = None
     token: str | None = None
     certificate: str | None = None
+    dashboard: str | None = None
 
     def __str__(self) -> str:
         return f"{self.program} (process {self.pid}{f', at {self.url}' if self.url else ''})"
@@ -59,13 +60,16 @@ class Hold:
         return True
 
     def announce(
-        self, url: str | None = None, token: str | None = None, certificate: str | None = None
+        self,
+        url: str | None = None,
+        token: str | None = None,
+        certificate: str | None = None,
+        dashboard: str | None = None,
     ) -> None:
+        holder = Holder(os.getpid(), _program(), url, token, certificate, dashboard)
         draft = self._address.with_name(f"{self._address.name}.new")
         with open(draft, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
-            file.write(
-                msgspec.json.encode(Holder(os.getpid(), _program(), url, token, certificate))
-            )
+            file.write(msgspec.json.encode(holder))
         draft.replace(self._address)
 
     def release(self) -> None:

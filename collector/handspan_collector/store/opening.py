@@ -36,9 +36,22 @@ def connect(db: str | Path, *, create: bool = False) -> Store:
     return connection
 
 
+def dashboard_of(db: str | Path) -> str | None:
+    """The dashboard's address, if a server on this machine holds the file and runs one."""
+    place = place_of(db)
+    if isinstance(place, ClickHouseServer | HandspanServer):
+        return None
+    holder = Hold(place.held_path).holder()
+    return holder.dashboard if holder else None
+
+
 class _Announce(Protocol):
     def __call__(
-        self, url: str, token: str | None = None, certificate: str | None = None
+        self,
+        url: str,
+        token: str | None = None,
+        certificate: str | None = None,
+        dashboard: str | None = None,
     ) -> None: ...
 
 
@@ -57,7 +70,7 @@ def own(db: str | Path) -> Iterator[Owner]:
         raise HandspanError("A server cannot keep its store in another server: give --db a file")
     if isinstance(place, ClickHouseServer):
         with closing(place.open()) as store:
-            yield Owner(store, lambda url, token=None, certificate=None: None)
+            yield Owner(store, lambda url, token=None, certificate=None, dashboard=None: None)
         return
     place.make_folder()
     hold = Hold(place.held_path)
