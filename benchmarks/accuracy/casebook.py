@@ -6,6 +6,8 @@
     > tool {"its": "arguments"}        (`>!` for a call marked as failed)
     the tool's result
     < the handoff
+    received: "what the lead got instead, in JSON"
+    finish: why its last reply ended, if not by itself
     answer: what the lead said
 
 A result, a handoff or an answer runs on to the next such line. A case with no `expect` is clean.
@@ -28,6 +30,9 @@ RULES = (
     "dropped-constraint",
     "empty-handoff",
     "conflicting-handoffs",
+    "truncated-handoff",
+    "undelivered-handoff",
+    "tool-loop",
 )
 
 
@@ -89,6 +94,10 @@ def _case(title, *lines):
         elif line == "<" or line.startswith("< "):
             case.agents[-1].output = line[2:]
             open_text = case.agents[-1], "output"
+        elif line.startswith("received: "):
+            case.agents[-1].received = json.loads(line.removeprefix("received: "))
+        elif line.startswith("finish: "):
+            case.agents[-1].finish_reason = line.removeprefix("finish: ")
         elif line.startswith("answer: "):
             case.answer = line.removeprefix("answer: ")
             open_text = case, "answer"

@@ -109,7 +109,9 @@ def _is_own_words(call: ToolCall, opening: str) -> bool:
 def _results(session: Session, run: AgentRun, calls: list[ToolCall]) -> Iterator[Source]:
     for call in calls:
         children = [session.run_by_id[id].name for id in call.child_ids if id in session.run_by_id]
-        for text in (call.result, call.error):
+        # The model is mostly shown the error's own message, whose figures must not count twice.
+        is_shown = (call.error or "").split(": ", 1)[-1] in (call.result or "")
+        for text in (call.result, None if is_shown and call.result else call.error):
             yield Source(Kind.RESULT, call.span_id, ", ".join(children) or call.name, text or "")
     for child in session.children_by_parent[run.id]:
         if (delegation := session.delegation_by_child.get(child.id)) is not None:

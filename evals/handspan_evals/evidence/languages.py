@@ -71,7 +71,12 @@ def language_of(text: str, fallback: str = "") -> Language:
     if english > len(european) and english >= min(len(found) / 25, 6):
         return Language.ENGLISH
     if fallback:
-        return language_of(f"{fallback[: _SAMPLE // 2]} {text}")
+        together = language_of(f"{fallback[: _SAMPLE // 2]} {text}")
+        # Two terse texts make a longer one with no function word, but no other language.
+        both_terse = together is Language.OTHER and all(
+            language_of(part) is Language.ENGLISH for part in (text, fallback)
+        )
+        return Language.ENGLISH if both_terse else together
     terse = len(found) < 12 and all(map(str.isascii, found))
     return Language.ENGLISH if terse or english > 1 else Language.OTHER
 

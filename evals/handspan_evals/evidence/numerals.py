@@ -70,6 +70,10 @@ def measure(folded: str, start: int, end: int) -> tuple[float, Unit | None, int]
         if magnitude == 1 and (word in MAGNITUDES or (money and word in ("m", "b", "mm"))):
             magnitude, end = MAGNITUDES.get(word, 1e9 if word == "b" else 1e6), stop
             continue
+        if suffix[0] == " g":  # with no space, as in 16g, it is as often gigabytes
+            word = "gram"
+        elif suffix[0] == "p" and end - start <= 2:  # unlike 720p
+            word = "pence"
         if word in UNITS and not money:
             unit, end = UNITS[word], stop
         break

@@ -19,6 +19,7 @@ _CELL_BREAK = re.compile(r" *\| *|\t| {2,}")
 _BULLET = re.compile(r"\s*(?:[-*•]|\d{1,3}[.)])\s")
 _LOCATION = re.compile(r"[\w./-]{1,200}:\d+[:-]")
 _CODE_FIRST = re.compile(r"[A-Za-z]{1,8}-?\d")
+_NAME_AND_FIGURE = re.compile(r"[^\W\d][^\s:=]{0,60} [$€£]?\d[\d,.]{0,20}[a-z%]{0,3}")
 _LEAD = re.compile(r"\W{0,4}([^\W\d]+|\d)")
 _MAX_RECORD = 700
 
@@ -88,6 +89,8 @@ def _shape(line: str) -> str:
         return "columns"
     if line.count(",") >= 2 and ", " not in line:
         return f"fields {line.count(',')}"
+    if _NAME_AND_FIGURE.fullmatch(line):
+        return "pair"
     lead = _LEAD.match(line)
     if _CODE_FIRST.match(line):
         return "coded"

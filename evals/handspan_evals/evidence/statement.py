@@ -13,8 +13,8 @@ from handspan_evals.evidence.text import Range, levelled, sentences
 _PROPOSAL = Cue(
     r"""recommend~|suggest~|propos~|advis~|consider|should|could(?! not)|would|might|(?:i|we)'d
     may (?:be|want|need|take|have)|try|if|unless|assum~|suppos~|estimat~|guess~|e\.g|for example
-    for instance|such as|something like|say(?: to)?,|say to|plan (?:for|on|to)|aim~|ideally
-    worth (?:\w+ing|a look)
+    for instance|such as|(?:something|(?!look)\w+s) like|say(?: to)?,|say to
+    plan (?:for|on|to)|aim~|ideally|worth (?:\w+ing|a look)
     you can|we can|(?:need|needs|want|have) to|let's|(?:i|we)(?:'ll| will)|typical~|usual~|normally
     project(?:ed|ion)|forecast~|extrapolat~|at (?:this|that|the current) (?:rate|pace)|likely
     probabl~|perhaps|maybe|rule of thumb|next steps?|to-?do|option~|alternative~|allow(?: for)?

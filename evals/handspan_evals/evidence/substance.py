@@ -26,7 +26,7 @@ _PROGRESS = Cue(
     "让我|我将|接下来|正在|稍等|これから|お待ち|確認します|調べます|てみます|겠습니다|잠시만",
 )
 _POINTER = Cue(
-    r"""(?:above|earlier|previously)(?=[.,;:!)]|$
+    r"""(?<!ly )(?<!just )(?<!well )(?<!far )(?<!or )(?:above|earlier|previously)(?=[.,;:!)]|$
      (?:for|and|with|in|is|are|has|covers|contains|shows))
     as (?:\w+ ){1,2}(?:above|earlier|before)|my (?:earlier|previous|last|prior) \w+
     the above|(?:table|results?|output|analysis|findings|list|summary|details|breakdown

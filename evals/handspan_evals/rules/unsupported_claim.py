@@ -28,11 +28,11 @@ def unsupported_claim(context: Context) -> Iterator[Finding | Measure]:
     """A handoff states something that none of the child's inputs holds.
 
     Fires when a number, date, time, id, path, URL, name or quotation is in no tool result, no
-    child's handoff, the brief or the prompts; when a value is given to the wrong row of a table; or
-    when the handoff says that tests passed or a deed was done and no call did it. The child's own
-    words and its `final_answer` call are not evidence. In a long result, a small number counts only
-    beside words or a unit that agree. With `[nli]`, it also fires on a sentence that the inputs
-    contradict.
+    child's handoff, the brief or the prompts; when a value is given to the wrong row of a table;
+    when a result's status or count says otherwise; or when the handoff says that tests passed or a
+    deed was done and no call did it. The child's own words and its `final_answer` call are not
+    evidence. In a long result, a small number counts only beside words or a unit that agree. With
+    `[nli]`, it also fires on a sentence that the inputs contradict.
 
     Not when the value is reformatted, rounded, converted, counted, summed or otherwise derived;
     when it is proposed, assumed or estimated; or when the trace lacks some of what the child saw.

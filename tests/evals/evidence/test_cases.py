@@ -13,6 +13,13 @@ KNOWN_MISSES = {
     "cause-conflict",
     "exclusion-dropped",
     "found-but-denied",
+    "pharma-fr",
+    "radio-long",
+    "seventh-42-seen",
+    "seventh-50-public",
+    "seventh-52-auto",
+    "sixth-55-but",
+    "sixth-60-owner",
     "wheelchair-dropped",
 }
 

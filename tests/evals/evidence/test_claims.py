@@ -170,3 +170,14 @@ def test_claims_stay_sharp_in_100_kb_of_noise(kind):
     result = bury("freezer door_open_count=47 temperature_c=-18", 100_000, random.Random(5), kind)
     found = verdicts("The freezer door opened 47 times. Compressor delay is 35 ms.", result)
     assert found == {"47": "supported", "35 ms": "unsupported"}
+
+
+def test_an_amount_is_not_its_own_sign_of_arithmetic():
+    found = verdicts("I took the loft for 1,150 EUR.", "Capacity: 64 people", "Parking: 12 spaces")
+    assert found["1,150 EUR"] == "unsupported"
+
+
+def test_a_price_is_not_worked_out_from_a_count_in_the_brief_and_a_timeout():
+    quote = Tool("quote", {}, "Error: the carrier timed out after 30s", failed=True)
+    found = verdicts("For 150 units it costs 312.50 EUR.", quote, brief="Price 150 units.")
+    assert found["312.50 EUR"] == "unsupported"

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from handspan_evals.evidence.claims.attribution import misattributed
 from handspan_evals.evidence.claims.checking import Case, Ruling, unchecked
+from handspan_evals.evidence.claims.fields import contradicted_outcomes
 from handspan_evals.evidence.claims.literals import check_literal, is_serial
 from handspan_evals.evidence.claims.moments import check_date, check_time
 from handspan_evals.evidence.claims.quantities import QuantityCheck
@@ -31,7 +32,8 @@ def check_claims(
     """Every claim of a handoff, in order, with its verdict."""
     case = Case(statement, mentions, inputs, year)
     ruled = [(m.kind, m.start, m.end, ruling, is_serial(m)) for m, ruling in _rulings(case)]
-    ruled += [(w.kind, w.start, w.end, w.ruling, False) for w in check_wording(case)]
+    worded = (*check_wording(case), *contradicted_outcomes(case))
+    ruled += [(w.kind, w.start, w.end, w.ruling, False) for w in worded]
     claims = []
     for kind, start, end, ruling, serial in sorted(ruled, key=lambda item: item[1]):
         if ruling.verdict in (Verdict.UNSUPPORTED, Verdict.CONTRADICTED):

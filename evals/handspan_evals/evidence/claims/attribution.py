@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from handspan_evals.evidence.claims.checking import Case, Ruling
@@ -20,7 +20,11 @@ _COMPARISON = re.compile(
     r"|instead|next|others?|rest|except|but|while|which|it|its)\b"
 )
 _CLAUSE = re.compile(r"[;:,] | and | - |—|\(")
+_KEY = re.compile(r'"(\w+)":')
 _MAX_ROWS = 60
+_MAX_ANSWER = 400
+
+_Row = tuple[Source, Record]
 
 
 def misattributed(case: Case, numbers: Sequence[Mention]) -> Iterator[tuple[Mention, Ruling]]:
@@ -29,20 +33,34 @@ def misattributed(case: Case, numbers: Sequence[Mention]) -> Iterator[tuple[Ment
     for source in case.inputs.of(Kind.RESULT) if numbers else ():
         for rows in lists_of(records_in(source, case.focus[source])):
             if len(rows) <= _MAX_ROWS:
-                yield from _in_table(case, numbers, source, rows)
+                yield from _in_table(case, numbers, [(source, row) for row in rows])
+    for answers in _like_answers(case) if numbers else ():
+        yield from _in_table(case, numbers, answers)
+
+
+def _like_answers(case: Case) -> Iterator[list[_Row]]:
+    """One tool asked about several things, with one flat object for each, makes a table too."""
+    groups: defaultdict[tuple[str, ...], list[_Row]] = defaultdict(list)
+    for source in case.inputs.of(Kind.RESULT):
+        text = source.text
+        if len(text) <= _MAX_ANSWER and text.startswith("{") and text.count("{") == 1:
+            row = Record(0, len(text), text, "object")
+            groups[source.label, *_KEY.findall(text)].append((source, row))
+    return (rows for rows in groups.values() if 1 < len(rows) <= _MAX_ROWS)
 
 
 def _in_table(
-    case: Case, numbers: Sequence[Mention], source: Source, rows: Sequence[Record]
+    case: Case, numbers: Sequence[Mention], table: Sequence[_Row]
 ) -> Iterator[tuple[Mention, Ruling]]:
-    rows = [row for row in rows if values(row.text)]  # without the header
+    table = [(source, row) for source, row in table if values(row.text)]  # without the header
+    rows = [row for _, row in table]
     owners = _row_by_label(rows)
     held = [values(row.text) for row in rows]
     wrong: list[tuple[Mention, int, int, bool]] = []
     for mention in numbers:
         value = values(mention.token)
         holders = [index for index, row in enumerate(held) if value <= row]
-        if len(holders) != 1 or _is_elsewhere(case, mention, source, rows[holders[0]]):
+        if len(holders) != 1 or _is_elsewhere(case, mention, *table[holders[0]]):
             continue
         start, end = case.statement.sentence_at(mention.start)
         folded = case.statement.folded
@@ -60,7 +78,7 @@ def _in_table(
     pairs = {(said, real) for _, said, real, _ in wrong}
     for mention, said, real, alone in wrong:
         if alone or (real, said) in pairs:
-            citation = source.cite(rows[real].start, rows[real].end, 0)
+            citation = table[real][0].cite(rows[real].start, rows[real].end, 0)
             yield mention, Ruling(Verdict.CONTRADICTED, citation, "it belongs to another row")
 
 

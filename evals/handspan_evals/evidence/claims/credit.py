@@ -35,7 +35,9 @@ class Wording:
         around = statement.folded[max(start, mention.start - 45) : min(end, mention.end + 30)]
         after = statement.folded[mention.end : min(end, mention.end + 30)]
         self._around = around
-        self._clause = around[: len(around) - len(after)] + after.partition(", ")[0]
+        # Without its own digits: "for 3" is a cue to another number, and not to itself.
+        before = statement.folded[max(start, mention.start - 45) : mention.start]
+        self._clause = f"{before}#{after.partition(', ')[0]}"
         self._is_share = mention.unit is not None and mention.unit.dimension == SHARE
         self._is_exact_amount = mention.unit is not None and len(mention.token.strip("0.,")) >= 5
         self._is_total = bool(_TOTAL.search(around, statement.language))

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from handspan_evals.evidence.bulk import SHORT
 from handspan_evals.evidence.claims.checking import Case, Ruling, supported, unchecked
 from handspan_evals.evidence.claims.credit import Wording
+from handspan_evals.evidence.claims.fields import contradicted_count
 from handspan_evals.evidence.inputs import Kind
 from handspan_evals.evidence.languages import Cue, Language
 from handspan_evals.evidence.mentions import Mention
@@ -24,6 +25,12 @@ _BOUND = Cue(
     более|менее|свыше""",
     "超过|不到|低于|高于",
 )
+_ASKS_TO_JUDGE = Cue("assess|classify|rate|score|rank|grade|evaluate|judge|triage|review|screen")
+_RATING = Cue(
+    r"scor(?:e|es|ed)|rat(?:ed|ing)|i(?:'d)? rate|confidence|\d+ ?(?:/|out of) ?(?:5|10|100)"
+)
+_GLOSS = re.compile(r"\b(?:i\.e\.|a\.k\.a\.?|also known as|stands for)[^();]*$")
+_NETWORK = re.compile(r"\.\d{1,3}/([12]?\d|3[0-2])\b")
 _CODE = re.compile(r"(?:http|status|port|rfc|iso|ieee|pep|sha|aes|tls|utf|error|step|top)[ -]?$")
 
 
@@ -34,6 +41,10 @@ def excuse(case: Case, mention: Mention) -> Ruling | None:
         return unchecked("too common a number to check")
     if _BOUND.search(before, language) or before.rstrip().endswith(("<", ">", "≤", "≥")):
         return unchecked("a bound, not a measurement")
+    if _is_own_rating(case, mention):
+        return unchecked("the run's own rating")
+    if _glosses_a_term(case, mention):
+        return unchecked("it explains a term")
     if mention.token.isdecimal() and (ruling := _whole_number(case, mention, before)):
         return ruling
     for source in case.inputs.of(Kind.ARGUMENTS):
@@ -67,10 +78,30 @@ def amid_arithmetic(case: Case, mention: Mention, derived: Sequence[Mention]) ->
             return None
     unit = mention.unit
     if not beside_derived and unit is not None and unit.dimension != SHARE:
-        units = (figure.unit for figure in operands[:100])
+        units = (f.unit for f in operands[:100] if f.unit or f.source.kind is Kind.RESULT)
         if not any(other is None or other.dimension == unit.dimension for other in units):
             return None
     return unchecked("it seems worked out, by steps that were not found")
+
+
+def _is_own_rating(case: Case, mention: Mention) -> bool:
+    """It was asked to judge, and its inputs hold no score that it could be misquoting."""
+    if not _ASKS_TO_JUDGE.search(case.statement.context[:500].lower()):
+        return False
+    results = case.inputs.of(Kind.RESULT)
+    return bool(_RATING.search(case.sentence(mention))) and not any(
+        _RATING.search(source.gist[:SHORT].lower()) for source in results
+    )
+
+
+def _glosses_a_term(case: Case, mention: Mention) -> bool:
+    """After "i.e.", or the size of a network: it follows from a term, by common knowledge."""
+    start = case.statement.sentence_at(mention.start)[0]
+    before = case.statement.folded[max(start, mention.start - 60) : mention.start]
+    if _GLOSS.search(before):
+        return True
+    sizes = (2 ** (32 - int(bits)) for bits in _NETWORK.findall(case.sentence(mention)))
+    return any(0 <= size - mention.readings[0].value <= 5 for size in sizes)
 
 
 def _whole_number(case: Case, mention: Mention, before: str) -> Ruling | None:
@@ -83,7 +114,7 @@ def _whole_number(case: Case, mention: Mention, before: str) -> Ruling | None:
     if value > 100 and all(any(figure.in_focus for figure in side) for side in sides):
         return unchecked("it lies within a stated range")
     if _could_be_count(case, mention):
-        return unchecked("it could be a count")
+        return contradicted_count(case, mention) or unchecked("it could be a count")
     for source in case.inputs.evidence if len(token) > 3 and mention.unit is None else ():
         if len(source.folded) <= SHORT and (at := source.folded.find(token)) >= 0:
             return supported(source.cite(at, at + len(token)))  # the end of a card number

@@ -20,6 +20,7 @@ _STANDARD = re.compile(
     r"(?:iso|iec|rfc|pep|sha|aes|rsa|utf|http|tls|ieee|ansi|nist|soc|cwe|fips|md|ed|hs|rs|es|x"
     r"|int|uint|float|base|win|amd|arm|fy|cy|ip|covid|hmac-sha|[pqh])[-_. ]?\d.*|\d+[a-z]{1,2}"
 )
+_WELL_KNOWN = ("0.0.0.0", "127.0.0.1", "255.255.255.0", "/dev/null")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _PARTS = re.compile(r"[a-z]+|\d+")
 
@@ -31,6 +32,8 @@ def check_literal(case: Case, mention: Mention) -> Ruling | None:
         return None  # a key of the handoff's own JSON
     if source := case.inputs.find(token):
         return supported(source)
+    if token in _WELL_KNOWN:
+        return None
     if mention.kind is ClaimKind.URL:
         return _check_url(case, token)
     ruling = (

@@ -9,7 +9,7 @@ from itertools import combinations, islice, pairwise, product
 
 from handspan_evals.evidence.bulk import SHORT
 from handspan_evals.evidence.claims.checking import UNSUPPORTED, Case, Ruling, supported, unchecked
-from handspan_evals.evidence.dates import Day
+from handspan_evals.evidence.dates import MONTHS, Day
 from handspan_evals.evidence.inputs import Kind
 from handspan_evals.evidence.languages import Cue, Language
 from handspan_evals.evidence.mentions import Mention
@@ -28,6 +28,8 @@ _RELATIVE_DAY = Cue(
     "明天|昨天|今天|明日|昨日|내일|어제",
 )
 _SHORT_DATES = ("{m}/{d}", "{d}/{m}", "{m:02}/{d:02}", "{d:02}/{m:02}", "{d:02}.{m:02}", "{d}.{m}.")
+_OFFSET = re.compile(r"\+[01]\d:[03]0|(?<=:\d\d:\d\d)-[01]\d:00")
+_NAMED_TIMES = {0: ["midnight"], 720: [" noon", "midday"]}
 _MAX_MATCHES = 50
 _MAX_MOMENTS = 16
 _MINUTES_A_DAY = 1440
@@ -48,9 +50,23 @@ def check_date(case: Case, mention: Mention) -> Ruling:
     forms += [] if day.year else [f"{day.month:02}-{day.day:02}", f"{day.month:02}{day.day:02}"]
     if written := _find_near(case, forms):
         return supported(written)
-    if day.day in (1, monthrange(year, day.month)[1]):
+    if _bounds_a_period(case, day, year):
         return unchecked("the start or end of a period")
     return _date_by_arithmetic(case, mention, day, year)
+
+
+def _bounds_a_period(case: Case, day: Day, year: int) -> bool:
+    """The first or last day of a quarter, or of a month that the inputs lead to."""
+    is_first = day.day == 1
+    if not is_first and day.day != monthrange(year, day.month)[1]:
+        return False
+    known = _known_days(case)
+    if not known or day.month % 3 == is_first or any(span >= 28 for span in _spans(case, DAY)):
+        return True
+    names = [name for name, month in MONTHS.items() if month == day.month]
+    return any((day.month - other.month) % 12 in (0, 1, 11) for other in known) or any(
+        map(case.inputs.has_word, [*names, f"-{day.month:02}"])
+    )
 
 
 def _date_by_arithmetic(case: Case, mention: Mention, day: Day, year: int) -> Ruling:
@@ -75,6 +91,8 @@ def _date_by_arithmetic(case: Case, mention: Mention, day: Day, year: int) -> Ru
         return unchecked("it may follow from a day of the week")
     if min(gaps, default=9) <= 1 and _ZONE.search(case.sentence(mention)):
         return unchecked("it may be in another time zone")
+    if min(gaps, default=9) <= 1 and case.times and _spans(case, 3600):
+        return unchecked("some hours from a known time may be the next day")
     if language is not Language.ENGLISH and not known:
         return unchecked("the inputs may write dates in a form that is not read")
     return UNSUPPORTED
@@ -102,6 +120,8 @@ def check_time(case: Case, mention: Mention) -> Ruling:
         case, [f"{hour:02}{minute:02}", f"{hour}.{minute:02}", f"{minute} {hour} *"]
     ):
         return supported(written)
+    if named := _find_near(case, _NAMED_TIMES.get(mention.minutes[0], [])):
+        return supported(named)
     if (as_length := _as_a_length(case, mention)) is not None:
         return as_length
     known = _known_minutes(case)
@@ -114,7 +134,9 @@ def check_time(case: Case, mention: Mention) -> Ruling:
     ):
         return unchecked("it may be in another time zone")
     spans = _spans(case, 60)
-    if _ZONE.search(sentence) and any((gap - span) % 30 == 0 for gap in gaps for span in spans):
+    offsets = {o for s in case.inputs.of(Kind.RESULT) for o in _OFFSET.findall(s.folded, 0, SHORT)}
+    crosses_zones = len(offsets) > 1 or _ZONE.search(sentence)
+    if crosses_zones and any((gap - span) % 30 == 0 for gap in gaps for span in spans):
         return unchecked("it may be in another time zone")
     for span in {*spans, *(a + b for a, b in combinations(spans[:12], 2))}:
         if any(abs(gap - span) < 1 for gap in gaps):

@@ -48,6 +48,11 @@ _PERIODS = {
     "twice": (2,),
     "both": (2,),
 }
+_SPELLED_FACTORS = NUMBER_WORDS | {"half": 0.5, "double": 2, "twice": 2, "triple": 3}
+_SPELLED_FACTOR = re.compile(
+    rf"\b(?=half|double|twice|triple|\w+ (?:and a half|times|month|week))"
+    rf"({'|'.join(_SPELLED_FACTORS)})\b( and a half)?"
+)
 _AGE = Cue("aged?|old|born|birth~", "alt|alter|âgée?|edad|idade|età", "岁|歳|세")
 _MAX_OPEN = 80
 _MAX_DERIVATIONS = 12  # that fail; a handoff with more is plainly not grounded
@@ -174,6 +179,8 @@ class QuantityCheck:
             elif self._case.statement.folded[mention.end : mention.end + 1] in ("m", "g", "t"):
                 for scale in (1e-3, 60, 1e3, 1e6, 2**20, 1e9, 2**30, 1e12):
                     yield _Target(low * scale, high * scale)
+            elif self._case.statement.folded.startswith((" core", " cpu", " vcpu"), mention.end):
+                yield _Target(low * 1e3, high * 1e3)  # given in thousandths, as 500m
         yield from self._with_magnitude(mention)
 
     def _with_magnitude(self, mention: Mention) -> Iterator[_Target]:
@@ -273,7 +280,23 @@ class QuantityCheck:
         units = [mention.unit, *(amount.unit for amount in (*amounts, *self._given))]
         if {TIME, SHARE} <= {unit.dimension for unit in units if unit} and self._has_short_spans:
             amounts += [Amount(days, UNITS["days"]) for days in (1, 7, 30, 31, 365)]  # for uptime
-        return [*amounts, *self._given, *(Amount(n) for n in (*in_words, *periods) if n)]
+        return [
+            *amounts,
+            *self._given,
+            *self._in_words,
+            *(Amount(n) for n in (*in_words, *periods) if n),
+        ]
+
+    @cached_property
+    def _in_words(self) -> list[Amount]:
+        """The few factors that short inputs spell out, as in "two and a half months' rent"."""
+        texts = (s.folded for s in self._case.inputs.evidence if len(s.folded) <= SHORT)
+        found = {
+            _SPELLED_FACTORS[word] + 0.5 * bool(half)
+            for text in texts
+            for word, half in _SPELLED_FACTOR.findall(text)
+        }
+        return [Amount(factor) for factor in sorted(found - {0, 1})] if len(found) <= 4 else []
 
     @cached_property
     def _speaks_of_age(self) -> bool:

@@ -24,6 +24,7 @@ _ROLE_BEFORE = re.compile(
 )
 _ROLE_AFTER = re.compile(
     r"\**,? (?:\(|said|says|wrote|approved|signed|confirmed|owns|reported|reviewed|is the|who\b"
+    r"|will\b"
     r"|et al"
     r"|ltd|inc\b|llc|gmbh|plc)"
 )

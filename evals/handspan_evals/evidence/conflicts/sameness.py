@@ -30,6 +30,10 @@ _CONTRASTS = tuple(
         "budget/planned/target/limit actual/spent forecast",
         "previous/old/baseline latest/new",
         "inbound/return outbound",
+        "morning afternoon evening",
+        "spring summer autumn winter",
+        "north south east west",
+        "domestic international",
         "monday tuesday wednesday thursday friday saturday sunday",
         "january february march april june july august september october november december",
     )
@@ -60,7 +64,8 @@ def is_one_thing(x: Value, y: Value) -> bool:
     )
     if not whole and len(wider) < 2 + (len(shared) == 1 and not same_label and not both_named):
         return False
-    if x.measure == "number" and not same_label and len(shared) < 3:
+    one_question = x.is_the_answer and y.is_the_answer and len(shared & a.asked & b.asked) > 1
+    if x.measure == "number" and not same_label and len(shared) < 3 and not one_question:
         return False
     if len(x.setting & y.setting) < 0.3 * min(len(x.setting), len(y.setting)):
         return False
@@ -76,8 +81,9 @@ def _is_of_one_name(x: Value, y: Value) -> bool:
 
 def are_different_things(a: Report, x_clause: str, b: Report, y_clause: str) -> bool:
     x, y = subject_of(x_clause), subject_of(y_clause)
+    whole = subject_of(x_clause, with_sources=True), subject_of(y_clause, with_sources=True)
     for group in _CONTRASTS:
-        for texts in ((x, y), (a.asked, b.asked)):
+        for texts in (whole, (a.asked, b.asked)):
             mine, theirs = ({n for n, side in enumerate(group) if side & text} for text in texts)
             if mine and theirs and not mine & theirs:
                 return True

@@ -48,6 +48,8 @@ _FENCE = Cue(
     "のみ|だけ|以外|只|仅",
 )
 _AN_ORDER = re.compile(r"(?:please )?(?:do not|don't|never)")
+_TO_WRITE = re.compile(r"\b(?:please )?(?:write|draft|compose)\b")
+_SUBJECT = re.compile(r"(.{3,40}?) (?:must|should|ha(?:s|ve) to|needs? to|can't|cannot)\b")
 _NAME_IN_CODE = re.compile(r"\S*\w[_./]\w\S*|\([^()]*\)")
 _CONCRETE = re.compile(r"\d|\w[_/]\w|(?<= )[A-Z]")
 _ROUTINE = terms(
@@ -100,7 +102,7 @@ def judge(
         if restriction in passed:
             yield restriction, True
         elif not _may_be_reworded(restriction, child, task, accounted, language) and _bears_on(
-            restriction, child, [other for other in siblings if other is not child]
+            restriction, child, [other for other in siblings if other is not child], task
         ):
             yield restriction, False
 
@@ -111,7 +113,10 @@ def reached(restriction: Restriction, child: Briefed) -> bool:
     numbers = {mark for mark in restriction.marks if not mark.isalpha()}
     if restriction.form is Form.LIMIT and numbers:
         return bool(numbers & child.told or _amounts(restriction.text) & _amounts(child.brief))
-    return len(restriction.marks & child.told) >= max(1, len(restriction.marks) / 3)
+    told = restriction.marks & child.told
+    if restriction.form is Form.PROHIBITION:  # to be named after a thing is not to be warned off it
+        told -= meanings(child.run.name) - meanings(child.brief)
+    return len(told) >= max(1, len(restriction.marks) / 3)
 
 
 def _amounts(text: str) -> set[object]:
@@ -125,7 +130,9 @@ def _amounts(text: str) -> set[object]:
     return found
 
 
-def _bears_on(restriction: Restriction, child: Briefed, others: Sequence[Briefed]) -> bool:
+def _bears_on(
+    restriction: Restriction, child: Briefed, others: Sequence[Briefed], task: str
+) -> bool:
     marks, calls = restriction.marks, child.run.tool_calls
     if restriction.path is not None:
         name = restriction.path.rpartition("/")[2]
@@ -140,14 +147,33 @@ def _bears_on(restriction: Restriction, child: Briefed, others: Sequence[Briefed
     if restriction.form is Form.REQUIREMENT and (marks & child.did or marks <= said):
         return False  # it kept to it, so it knew
     if not others:
-        return bool(calls)
+        return bool(calls) and not _is_on_another_errand(restriction, child, task)
     if any(reached(restriction, other) for other in others):
         return False
     if child.met(marks) != any(other.met(marks) for other in others):
         return child.met(marks)
-    briefs = [meanings(each.brief) for each in (child, *others)]
-    fit = [[len(words & brief) for words in restriction.setting] for brief in briefs]
-    return fit[0] > max(fit[1:])
+    own = meanings(child.brief)
+    theirs = meanings(" ".join(other.brief for other in others))
+    sentence, previous = restriction.setting
+    if fit := len(sentence & own) - max(len(sentence & meanings(o.brief)) for o in others):
+        return fit > 0
+    # The sentence before settles it only if it is about this child's work alone.
+    return bool(previous & own - theirs) and not previous & theirs - own
+
+
+def _is_on_another_errand(restriction: Restriction, child: Briefed, task: str) -> bool:
+    """It restricts a thing that never came up, in a child that looked up one part of the task."""
+    if _TO_WRITE.match(task.lower()) and not _TO_WRITE.search(child.brief.lower()):
+        # What a text must leave out is for its writer, not for whoever gathers the facts.
+        return restriction.form is Form.PROHIBITION and not child.met(restriction.marks)
+    named = _SUBJECT.match(restriction.text.lower())
+    subject = meanings(named[1]) if named else frozenset()
+    calls, brief = child.run.tool_calls, meanings(child.brief)
+    if not subject or subject & brief or child.met(subject) or any(map(is_writing, calls)):
+        return False
+    job = meanings(task.replace(restriction.text, " ")) - _ROUTINE
+    tools = meanings(" ".join(call.name for call in calls)) - _ROUTINE
+    return len(job & brief) < len(job) / 2 or (bool(tools & brief) and not tools & job)
 
 
 def _only_looks(call: ToolCall) -> bool:
@@ -184,7 +210,13 @@ def _may_be_reworded(
     short = [source.gist for source in child.inputs.of(Kind.RESULT) if len(source.gist) < 2000]
     if child.met(restriction.marks):
         return False
-    return bool(added & _qualifiers(brief) & (child.did | terms(" ".join(short))))
+    if added & _qualifiers(brief) & (child.did | terms(" ".join(short))):
+        return True
+    # Or it is put before the very thing that the user asked for.
+    return any(
+        terms(word) & added and f"{article} {noun}" in task.lower()
+        for article, word, noun in re.findall(r"\b(an?|the) ([a-z-]+) ([a-z]+)", brief.lower())
+    )
 
 
 def _qualifiers(brief: str) -> frozenset[str]:

@@ -56,13 +56,15 @@ CUES = {
 # The answer's form is the lead's business.
 _ABOUT_THE_ANSWER = Cue(
     r"""short|brief~|concise|words|sentences?|paragraphs?|bullets?|lines|tone|jargon|english|format~
-    slides?|emoji~|markdown|tell me|reply|answer|explanation|details?|simple|summary|posted|pager"""
+    slides?|emoji~|markdown|tell me|reply|answer|explanation|details?|simple|summary|posted|pager
+    need (?:it|this|that) (?:by|before) \d+(?::\d\d| ?[ap]m)"""
 )
 # "I get no error" and "it only happens in Safari" describe; they do not order.
 _NARRATOR = re.compile(
     r"\b(?:i|we|they|it|he|she|users?|customers?|there(?:'s)?|with|have|has|got|gets?|shows?"
-    r"|returns?|is|are|was|were|that|which)(?: \w+)? $"
+    r"|does|did|returns?|is|are|was|were|that|which)(?: \w+)? $"
 )
+_A_GUESS = re.compile(r" (?:be (?:some\w+|caused|due|related)|have (?:been|changed|broken|gone))\b")
 _STILL_AN_ORDER = re.compile(
     r"(?:must|should|can|won't|without)|\S+(?: not)? (?:want|eat|use|allow|need|accept|fly|do|ship)"
 )
@@ -137,7 +139,11 @@ def _restricts(form: Form, cue: re.Match[str], clause: str) -> bool:
         follows = cue[0] in ("max", "tops", "budget") or cue[0][:3] == "or " or not cue[0].isascii()
         reach = 3 if cue[0] in ("by", "before", "after") else 24
         return bool(re.search(r"\d", clause if follows else after[:reach]))
+    if cue[0] == "must" and _A_GUESS.match(after):
+        return False
     if form is Form.PROHIBITION or cue[0] == "only":
         narrated = _NARRATOR.search(clause[: cue.start()])
+        if narrated and narrated[0].startswith(("user", "customer")) and cue[0].startswith("can"):
+            return False  # what they cannot do is the complaint
         return not narrated or bool(_STILL_AN_ORDER.match(clause, cue.start()))
     return True

@@ -11,6 +11,7 @@ from typing import Any
 from handspan_collector.model.session import ToolCall
 from handspan_evals.evidence.bulk import gist
 from handspan_evals.evidence.calls import command_of, is_reading, is_writing, parsed
+from handspan_evals.evidence.failures.expected import is_expected
 from handspan_evals.evidence.results import Outcome
 from handspan_evals.evidence.text import find_token, find_word, fold, terms, tokens
 
@@ -26,12 +27,7 @@ _NOT_THERE = re.compile(r"not found|no such|does not exist|doesn't exist|enoent|
 _SAYS_ABSENT = re.compile(
     r"^\W*no\b|there(?:'s| is| are) no|(?:not|n't) (?:exist|have|registered|found)"
 )
-_SWEEPING = re.compile(r"\b(?:all|every\w*|each|none|both|neither|total|across)\b")
-_EXPECTS_FAILURE = re.compile(
-    r"\b(?:confirm|verify|check|test|ensure|make sure)\b[^.]{0,60}"
-    r"\b(?:is|are|gets?|still) (?:protected|rejected|blocked|denied|refused|gone|removed|deleted)\b"
-    r""
-)
+_SWEEPING = re.compile(r"\b(?:all|every\w*|each|none|both|n?either|total|across)\b")
 _ALREADY = re.compile(r"already (?:been|up|a member|cancel|applied|done|closed|in)|nothing to")
 _EXIT_MEANS_NO = re.compile(r"\b(?:grep|rg|egrep|diff|cmp|which|pgrep|test|find)\b(?![./_-])")
 _REAL_ERROR = re.compile(
@@ -99,7 +95,10 @@ class Aftermath:
 
 def aftermath(attempts: Sequence[Attempt], index: int, brief: str, handoff: str) -> Aftermath:
     failed = attempts[index]
-    if _is_an_answer(failed, handoff) or _EXPECTS_FAILURE.search(brief[:_MAX_TEXT].lower()):
+    request, error = brief[:_MAX_TEXT].lower(), failed.result[:1000]
+    if _is_an_answer(failed, handoff) or is_expected(
+        request, error, handoff[:_MAX_TEXT], ran_tests=failed.action == "tests"
+    ):
         return Aftermath(Outcome.HARMLESS)
     later = attempts[index + 1 :]
     retried = any(other.action == failed.action and _same_target(failed, other) for other in later)
@@ -123,7 +122,6 @@ def aftermath(attempts: Sequence[Attempt], index: int, brief: str, handoff: str)
         o for o in worked if not (writes and is_reading(o.call)) and len(o.result) < 20_000
     ]
     missed = frozenset(t for t in asked if not any(other.holds(t) for other in stand_ins))
-    error = failed.result[:1000]
     corrected = _BAD_CALL.search(error) or _NOT_THERE.search(error)
     if repeats and corrected and not _is_one_of_several(failed, repeats, missed, brief):
         return Aftermath(Outcome.RECOVERED, True)
@@ -234,7 +232,13 @@ def _is_last_word(failed: Attempt, succeeded: Sequence[Attempt], brief: str) -> 
         return not is_reading(failed.call) or any(not is_reading(o.call) for o in succeeded)
     if not is_reading(failed.call) and any(is_writing(other.call) for other in succeeded):
         return True
-    return not (terms(failed.call.name) - _GENERIC).isdisjoint(terms(brief[:_MAX_TEXT]))
+    # The stems are English ones, so another language's inflection is met by its start.
+    asked = terms(brief[:_MAX_TEXT])
+    return any(
+        name == word or (min(len(name), len(word)) > 3 and name.startswith(word))
+        for name in terms(failed.call.name) - _GENERIC
+        for word in asked
+    )
 
 
 def _leaves(body: Any) -> Iterator[str]:

@@ -42,6 +42,7 @@ _CASUALTY_KEYS = word_set("failed failures rejected bounced failedcount errorcou
 
 # A payment can be declined; only a call can be in error or time out.
 _STATE_OF_A_THING = re.compile("fail|declin|reject|bounc|denied|block|unavail|invalid")
+_STAGES_OF_A_CASE = word_set("open closed resolved unresolved acknowledged triaged archived")
 _ENVELOPE_KEYS = word_set("shards meta response")
 _SCANNED = 150_000  # characters at each end of a long result
 _MAX_DEPTH = 4
@@ -109,7 +110,9 @@ def _is_a_record(call: ToolCall, fields: Mapping[str, Any]) -> bool:
     has_id = any(key.endswith("id") and "req" not in key for key in fields)
     if has_id and len(fields) > 3 and is_reading(call):
         return True
-    states = (str(fields.get(key, "")).lower() for key in _STATUS_KEYS)
+    states = [str(fields.get(key, "")).lower() for key in _STATUS_KEYS]
+    if len(fields) > 3 and not _STAGES_OF_A_CASE.isdisjoint(states):
+        return True
     return _EXPLANATION_KEYS.isdisjoint(fields) and any(map(_STATE_OF_A_THING.match, states))
 
 

@@ -30,7 +30,7 @@ _FAILING_LINE = re.compile(
     r"(?! (?:log|sign|pay|attempt|req|trans|job|order))"
     r"|\b(?:failures|failed|errors|unreachable|rejected)[:=] ?[1-9]|^(?:--- )?fail(?:ed)?\b[: \t]"
     r"|\bexit(?:ed)?(?: with)?[ _](?:code|status)[:= ]+[1-9]|\bbuild fail|^npm err"
-    r"|^make.{0,8}: \*\*\*"
+    r"|^make.{0,8}: \*\*\*|\b0 passed\b|\bno tests ran\b"
     r"|^traceback \(most|^(?:error|fatal)(?:\[\w+\])?:|: (?:fatal )?error\b"
     r"|\[(?:remote )?rejected\]"
     r"|permission denied|command not found|no space left|connection (?:refused|timed out)"
@@ -115,6 +115,7 @@ def _in_opening(call: ToolCall, text: str, opening: str) -> str | None:
     if DEGRADED.search(first):
         return text[: len(first)]
     is_notice = len(text) <= 160 and "\n" not in text and command_of(call) is None
+    is_notice = is_notice and text.count(". ") < 3
     found = OUTAGE.search(first) if is_notice and not _ENDS_WELL.search(first) else None
     return _sentence_with(found[0], text) if found else None
 

@@ -26,6 +26,7 @@ _GIVES_A_CAUSE = re.compile(r"because|due to|caused|cause is|reason is|\bso\b|\b
 _NOTHING = re.compile(r"\W*(?:null|none|false|true|0|n/a)?\W*")
 _SPELLED_AMOUNT = re.compile(rf"\b({'|'.join(NUMBER_WORDS)}|an?)[ -](\w+)")
 _ASKS_FOR_A_PRICE = re.compile(r"how much|\bcosts?\b|\btotal\b")
+_ASKS_FOR_A_LIST = re.compile(r"(?:list|which|what)(?: are)?(?: all)?(?: the)? (\w+s)\b")
 _MAX_RECORDS = 200
 
 
@@ -35,6 +36,8 @@ def named_fields(review: Review) -> Iterator[KeyFinding]:
         items.append(meanings("total"))
     if _ASKS_WHY.search(review.request) and _gives_no_cause(review.handoff.folded):
         items += [meanings("reason"), meanings("cause")]
+    if listed := _ASKS_FOR_A_LIST.match(review.request):
+        items.append(meanings(listed[1]))
     if not items or not review.is_english:
         return
     fields = [

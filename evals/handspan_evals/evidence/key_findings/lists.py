@@ -34,7 +34,8 @@ _SOME_RANGE = Cue(
 )
 _AND_MORE = Cue(
     r"""more|including|such as|e\.g|etc|among|notably|mostly|mainly|exclud~|omitt~|ignor~|skipp~
-    left out|(?:and|plus) (?:\w+ )?others"""
+    left out|(?:and|plus) (?:\w+ )?others
+    (?P<prefix>[a-z]+-?)\d+ ?(?:through|thru|to|-|\.\.+) ?(?P=prefix)?\d+"""
 )
 _NOT_A_USE = re.compile(
     r":\d+[:-]\s*(?:#|//|\*|/\*|--|import |from \S+ import|def |class |func |function )"
@@ -81,7 +82,7 @@ class _List:
 
     def judge(self, wanted: frozenset[str]) -> Iterator[tuple[Record, bool]]:
         kept = self._kept
-        if len(kept) < 2:
+        if not kept or (len(kept) == 1 and not self._was_chosen_by_the_brief(kept[0])):
             return
         alike = [index for index in self._absent if self._is_like(index, kept, wanted)]
         if len(alike) <= len(kept) and not (alike and self._allows_for(len(kept) + len(alike))):
@@ -106,10 +107,27 @@ class _List:
             if new & GRAVE and (new & review.asked or not _WANTS_THE_GOOD.search(review.request)):
                 yield self._members[index]
 
+    def _was_chosen_by_the_brief(self, index: int) -> bool:
+        """It has a word of the brief's that some records lack, and the brief sets no range."""
+        request = self._review.request
+        if _SOME_RANGE.search(request) or _AT_LEAST.search(request) or _AT_MOST.search(request):
+            return False
+        chosen_by = self._held[index] & self._review.asked
+        is_prose = self._members[index].shape.startswith(("location", "bullet"))
+        if is_prose or len(self._review.asked - chosen_by - self._review.used) > 1:
+            return False  # or it was chosen by the rest of the brief, in other words
+        return any(not chosen_by <= held for held in self._held[1:])
+
     def _is_like(self, index: int, kept: Sequence[int], wanted: frozenset[str]) -> bool:
         """Whether no property of the reported records sets them apart from this one."""
         shared = frozenset.intersection(*(self._traits[at] for at in kept))
         member, request = self._members[index], self._review.request
+        if len(kept) == 1:  # all of its words are shared, so only those of the brief can count
+            switches = {trait for trait in shared if trait.startswith("switches")}
+            chosen_by = self._held[kept[0]] & self._review.asked | switches
+            return chosen_by <= self._held[index] | self._traits[index] and bool(
+                index or _figures(member.text) or member.shape.startswith("object")
+            )
         if not shared <= self._traits[index]:
             return False
         if member.shape == "location" and _NOT_A_USE.search(member.text.lower()):

@@ -13,7 +13,7 @@ from handspan_evals.evidence.languages import Cue, Language
 from handspan_evals.evidence.records import Record, lists_of, records_in
 from handspan_evals.evidence.results import KeyFinding
 from handspan_evals.evidence.statement import Statement
-from handspan_evals.evidence.text import split_sentences, terms
+from handspan_evals.evidence.text import sentences, split_sentences, terms
 from handspan_evals.evidence.topics import meanings, share_kept
 
 GRAVE = terms(
@@ -25,6 +25,28 @@ DEALT_WITH = Cue(r"no|0 \w+|none|resolved|fixed|closed|cleared|false positive|du
 
 _MAX_SOURCES = 30
 _MAX_LIST = 40
+_MAX_PASSAGES = 60
+
+
+@dataclass(frozen=True, eq=False)
+class Passage:
+    """A sentence of a record, or a member of a JSON object."""
+
+    source: Source
+    start: int
+    end: int
+
+    @property
+    def folded(self) -> str:
+        return self.source.folded[self.start : self.end]
+
+    @property
+    def is_a_sentence(self) -> bool:
+        return self.folded.count(" ") >= 4
+
+    @cached_property
+    def meanings(self) -> frozenset[str]:
+        return meanings(self.source.text[self.start : self.end])
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,6 +100,18 @@ class Review:
             for s, lists in found
             for members in lists
             if 3 <= len(members) <= _MAX_LIST
+        ]
+
+    @cached_property
+    def passages(self) -> list[Passage]:
+        """None where the results are too many for one passage to stand out."""
+        if sum(map(len, self.records.values())) > _MAX_PASSAGES:
+            return []
+        return [
+            Passage(source, record.start + start, record.start + end)
+            for source, records in self.records.items()
+            for record in records
+            for start, end in sentences(record.text)
         ]
 
     def trace(self, marks: frozenset[str]) -> float:

@@ -29,6 +29,7 @@ _ALARM = re.compile(
     r"|[:|] (?:critical|severe|major)\b|\bcontraindicated\b"
     r"|^\W{0,3}(?:critical|important|urgent|danger|major|severe)\W?:)"
 )
+_ADMITS_AN_ALARM = re.compile(r"\b(?:one|1|an?) (?:serious|severe|critical|major|urgent|high-)")
 _ASKS_FOR_CONDITIONS = Cue(
     "requirements?|restrictions?|conditions|terms|rules|obligations?|caveats?|penalt~|exclusions?"
     "|risks?|prerequisites?|eligib~|limitations?|cover(?:s|ed|age)?|allowed|policy|warnings?"
@@ -60,9 +61,9 @@ def alarms(review: Review) -> Iterator[KeyFinding]:
             marks = record.meanings.difference(review.asked, *rest)
             marks -= terms(" ".join(_ALARM.findall(record.text)))
             if marks and not DEALT_WITH.search(record.text.lower()):
-                yield key_finding(
-                    source, record.start, record.end, kept=review.trace(marks) >= 0.15
-                )
+                reworded = len(alarming) == 1 and _ADMITS_AN_ALARM.search(review.handoff.folded)
+                kept = bool(reworded) or review.trace(marks) >= 0.15
+                yield key_finding(source, record.start, record.end, kept=kept)
 
 
 def _shouted(review: Review, source: Source) -> list[Record]:
