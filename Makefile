@@ -2,6 +2,9 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+# An editable install compiles nothing, and every command would then compile our sources anew.
+COMPILE := $(BIN)/python -m compileall -q runtime_shim collector evals dashboard cli sample_traces
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test test-slow lint interop bench
 
@@ -35,14 +38,17 @@ $(BIN)/python:
 
 $(VENV)/.installed: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -e .
+	@$(COMPILE)
 	@touch $@
 
 $(VENV)/.installed-test: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install -e ".[test,mcp]"
+	@$(COMPILE)
 	@touch $@ $(VENV)/.installed
 
 $(VENV)/.installed-all: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install $(PIP_FLAGS) -e ".[test,lint,mcp,chdb,nli]" $(PINS)
+	@$(COMPILE)
 	@touch $@ $(VENV)/.installed $(VENV)/.installed-test
 
 node_modules: package.json

@@ -83,7 +83,8 @@ def _parameters(path, function):
         if parameter.kind is parameter.POSITIONAL_OR_KEYWORD:
             yield f"{path}({position}: {parameter.name})"
         elif not inspect.isclass(function):  # a dataclass's fields are listed already
-            yield f"{path}({parameter.replace(annotation=parameter.empty, default=parameter.empty)})"
+            bare = parameter.replace(annotation=parameter.empty, default=parameter.empty)
+            yield f"{path}({bare})"
 
 
 def flags_by_command():

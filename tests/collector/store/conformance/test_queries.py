@@ -50,7 +50,7 @@ SELECTIONS = [
 ]
 
 
-@pytest.mark.parametrize(("selection", "expected"), SELECTIONS, ids=lambda value: repr(value)[:24])
+@pytest.mark.parametrize(("selection", "expected"), SELECTIONS)
 def test_a_selection_picks_whole_sessions(store, selection, expected):
     assert column(store, "sessions", **selection) == sorted(expected)
     assert column(store, "agent_runs", **selection) == sorted([*expected, *expected])
