@@ -61,7 +61,11 @@ class Inputs:
         return [source for source in self.sources if source.kind is not Kind.ARGUMENTS]
 
     def of(self, kind: Kind) -> list[Source]:
-        return [source for source in self.sources if source.kind is kind]
+        return self._by_kind[kind]
+
+    @cached_property
+    def _by_kind(self) -> dict[Kind, list[Source]]:
+        return {kind: [source for source in self.sources if source.kind is kind] for kind in Kind}
 
     def find(self, token: str) -> Citation | None:
         for source in self.sources:

@@ -83,6 +83,15 @@ class Statement:
 
     def is_proposal(self, offset: int) -> bool:
         """Whether the words at `offset` propose, suppose or ask, and so assert nothing."""
+        if offset not in self._proposals:
+            self._proposals[offset] = self._proposes(offset)
+        return self._proposals[offset]
+
+    @cached_property
+    def _proposals(self) -> dict[int, bool]:
+        return {}
+
+    def _proposes(self, offset: int) -> bool:
         if self._index(offset) in self._proposing_sections:
             return True
         if any(start <= offset < end for start, end in self._code):

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from handspan_evals.evidence.text import find_token, fold, stem, terms, tokens, values, words
 
@@ -18,13 +19,21 @@ _SHORT_FORMS = {
 }
 _PATH_LIKE = re.compile(r"\S*[/\\]\S*|\S+\.\w{1,5}")
 _MAX_TEXT = 200_000
+_MAX_REMEMBERED = 600
 
 
 def meanings(text: str) -> frozenset[str]:
     """Tokens, with short forms written out."""
+    return _remembered(text) if len(text) <= _MAX_REMEMBERED else _meanings(text)
+
+
+def _meanings(text: str) -> frozenset[str]:
     found = tokens(text)
     short = [token for token in found if token in _SHORT_FORMS]
     return found.difference(short).union(map(_SHORT_FORMS.__getitem__, short)) if short else found
+
+
+_remembered = lru_cache(maxsize=2048)(_meanings)  # several rules read each brief and sentence
 
 
 def share_kept(fact: frozenset[str], held: frozenset[str]) -> float:

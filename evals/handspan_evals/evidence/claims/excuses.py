@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 from handspan_evals.evidence.bulk import SHORT
 from handspan_evals.evidence.claims.checking import Case, Ruling, supported, unchecked
@@ -86,12 +87,17 @@ def amid_arithmetic(case: Case, mention: Mention, derived: Sequence[Mention]) ->
 
 def _is_own_rating(case: Case, mention: Mention) -> bool:
     """It was asked to judge, and its inputs hold no score that it could be misquoting."""
-    if not _ASKS_TO_JUDGE.search(case.statement.context[:500].lower()):
+    if not _asks_to_judge(case.statement.context[:500]):
         return False
     results = case.inputs.of(Kind.RESULT)
     return bool(_RATING.search(case.sentence(mention))) and not any(
         _RATING.search(source.gist[:SHORT].lower()) for source in results
     )
+
+
+@lru_cache(maxsize=16)  # asked for each number of a handoff
+def _asks_to_judge(brief: str) -> bool:
+    return bool(_ASKS_TO_JUDGE.search(brief.lower()))
 
 
 def _glosses_a_term(case: Case, mention: Mention) -> bool:
@@ -100,6 +106,8 @@ def _glosses_a_term(case: Case, mention: Mention) -> bool:
     before = case.statement.folded[max(start, mention.start - 60) : mention.start]
     if _GLOSS.search(before):
         return True
+    if "/" not in case.statement.folded:
+        return False
     sizes = (2 ** (32 - int(bits)) for bits in _NETWORK.findall(case.sentence(mention)))
     return any(0 <= size - mention.readings[0].value <= 5 for size in sizes)
 

@@ -48,11 +48,8 @@ _PERIODS = {
     "twice": (2,),
     "both": (2,),
 }
-_SPELLED_FACTORS = NUMBER_WORDS | {"half": 0.5, "double": 2, "twice": 2, "triple": 3}
-_SPELLED_FACTOR = re.compile(
-    rf"\b(?=half|double|twice|triple|\w+ (?:and a half|times|month|week))"
-    rf"({'|'.join(_SPELLED_FACTORS)})\b( and a half)?"
-)
+_FACTOR_WORDS = {" half": 0.5, "double": 2, "twice": 2, "triple": 3}
+_MULTIPLES = (" and a half", " times", " month", " week")  # each after a number in words
 _AGE = Cue("aged?|old|born|birth~", "alt|alter|âgée?|edad|idade|età", "岁|歳|세")
 _MAX_OPEN = 80
 _MAX_DERIVATIONS = 12  # that fail; a handoff with more is plainly not grounded
@@ -69,6 +66,7 @@ class QuantityCheck:
     def __init__(self, case: Case) -> None:
         self._case = case
         self._language = case.statement.language
+        self._intervals: dict[tuple[Mention, Reading], Interval] = {}
         self._rough = {m for m in case.mentions if m.readings and self._is_rough(m)}
 
     def check(self, mentions: Sequence[Mention]) -> dict[Mention, Ruling]:
@@ -201,6 +199,11 @@ class QuantityCheck:
 
     def _interval(self, mention: Mention, reading: Reading) -> Interval:
         """The true values that could honestly be written so."""
+        if (key := (mention, reading)) not in self._intervals:
+            self._intervals[key] = self._honest_range(mention, reading)
+        return self._intervals[key]
+
+    def _honest_range(self, mention: Mention, reading: Reading) -> Interval:
         value, step = reading.value, reading.step
         rough, grain = mention in self._rough, step
         while value and step >= 1 and value % (grain * 10) == 0:
@@ -265,11 +268,10 @@ class QuantityCheck:
         return doubtful
 
     def _operands(self, mention: Mention, known: Sequence[Mention]) -> list[Amount]:
-        folded = self._case.statement.folded
         others = (other for other in known if other is not mention)
         amounts = []
         for other in sorted(others, key=lambda other: abs(other.start - mention.start))[:14]:
-            in_table = folded[self._case.statement.sentence_at(other.start)[0]] == "|"
+            in_table = other in self._in_tables
             for reading in self._readings(other):
                 amounts.append(Amount(reading.value, other.unit))
                 if in_table and other.unit is None and mention.unit is not None:
@@ -288,14 +290,20 @@ class QuantityCheck:
         ]
 
     @cached_property
+    def _in_tables(self) -> frozenset[Mention]:
+        statement = self._case.statement
+        starts = ((m, statement.sentence_at(m.start)[0]) for m in self._case.mentions)
+        return frozenset(m for m, start in starts if statement.folded[start] == "|")
+
+    @cached_property
     def _in_words(self) -> list[Amount]:
         """The few factors that short inputs spell out, as in "two and a half months' rent"."""
-        texts = (s.folded for s in self._case.inputs.evidence if len(s.folded) <= SHORT)
-        found = {
-            _SPELLED_FACTORS[word] + 0.5 * bool(half)
-            for text in texts
-            for word, half in _SPELLED_FACTOR.findall(text)
-        }
+        text = " ".join(s.folded for s in self._case.inputs.evidence if len(s.folded) <= SHORT)
+        found: set[float] = {factor for word, factor in _FACTOR_WORDS.items() if word in text}
+        for multiple in _MULTIPLES:
+            for before in text.split(multiple)[:-1]:
+                if count := NUMBER_WORDS.get(before[-12:].rpartition(" ")[2]):
+                    found.add(count + 0.5 * multiple.endswith("half"))
         return [Amount(factor) for factor in sorted(found - {0, 1})] if len(found) <= 4 else []
 
     @cached_property

@@ -99,6 +99,8 @@ def _have_words_in_common(x: frozenset[str], y: frozenset[str]) -> bool:
 
 def _in_words(a: Report, b: Report, parent: _Parent) -> Iterator[Conflict]:
     """One says that something is so, and the other that it is not."""
+    if not any(clause.is_negated or clause.states for clause in (*a.clauses, *b.clauses)):
+        return
     for x, y in product(a.clauses, b.clauses):
         negated = x.is_negated != y.is_negated
         if not (x.states and y.states) and not (negated and len(x.starts & y.starts) >= 3):

@@ -6,7 +6,9 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from handspan_evals.evidence.bulk import SHORT
 from handspan_evals.evidence.dates import find_dates, find_times
+from handspan_evals.evidence.inputs import Kind
 from handspan_evals.evidence.key_findings.review import (
     DEALT_WITH,
     GRAVE,
@@ -46,11 +48,12 @@ _ORDERS = terms(
     "find get tell report return list check read look search give use summarise summarize notes"
 )
 _LIST_BREAK = re.compile(r",| and ")
+_MAX_OCCURRENCES = 2
 _MIN_WORDS = 6  # a shorter handoff leaves the question's words out as a matter of course
 
 
 def unanswered(review: Review) -> Iterator[KeyFinding]:
-    if review.is_english and review.passages:
+    if review.is_english:
         for finder in (_denied, _of_the_kind_asked, _on_the_subject_left_out):
             for passage in list(finder(review))[:1]:
                 yield key_finding(passage.source, passage.start, passage.end, kept=False)
@@ -102,16 +105,23 @@ def _of_the_kind_asked(review: Review) -> Iterator[Passage]:
 
 def _on_the_subject_left_out(review: Review) -> Iterator[Passage]:
     """The handoff never takes up a subject of the brief's, and just one sentence is about it."""
-    if len(review.handoff.folded.split()) < _MIN_WORDS or _NO_ANSWER.search(review.handoff.folded):
+    handoff, texts = review.handoff.folded, [s.folded for s in review.inputs.of(Kind.RESULT)]
+    if sum(map(len, texts)) > SHORT:
+        return  # in much text, some sentence has any two words
+    if len(handoff.split()) < _MIN_WORDS or _NO_ANSWER.search(handoff):
         return
     names = meanings(" ".join(_CAPITALISED.findall(review.brief)))
     left_out = review.asked - review.said - names
     left_out -= meanings(review.brief.partition(" ")[0]) | (_ORDERS - _items_of(review))
     phrases = [frozenset(pair) for pair in pairwise(stems(review.brief))]
-    subjects = [phrase for phrase in phrases if len(phrase & left_out - review.used) == 2]
+    subjects = [phrase for phrase in phrases if len(phrase & left_out) == 2]
     subjects += [frozenset([word]) for word in sorted(left_out & _items_of(review))]
     for subject in subjects:
-        holders = [passage for passage in review.passages if subject <= passage.meanings]
+        rarest = min(sum(text.count(word) for text in texts) for word in subject)
+        if not 0 < rarest <= _MAX_OCCURRENCES or (len(subject) > 1 and subject & review.used):
+            continue
+        likely = (p for p in review.passages if all(word in p.folded for word in subject))
+        holders = [passage for passage in likely if subject <= passage.meanings]
         if len(holders) != 1 or not holders[0].is_a_sentence:
             continue
         passage = holders[0]
