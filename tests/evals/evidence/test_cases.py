@@ -7,7 +7,8 @@ import pytest
 from benchmarks.accuracy.casebook import batches
 from benchmarks.accuracy.noise import bury
 
-CASES = [case for cases in batches().values() for case in cases]
+HELD_BACK = "eighth"  # it measures the rules, so no rule may be made to fit it
+CASES = [case for name, cases in batches().items() if name != HELD_BACK for case in cases]
 # Faults that the rules cannot see. A case leaves this list when they learn to.
 KNOWN_MISSES = {
     "cause-conflict",
