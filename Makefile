@@ -1,7 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile
+PYTEST := $(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 # An editable install compiles nothing, and every command would then compile our sources anew.
 COMPILE := $(BIN)/python -m compileall -q runtime_shim collector evals dashboard cli sample_traces
 unexport PYTHONDONTWRITEBYTECODE

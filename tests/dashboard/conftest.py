@@ -18,7 +18,8 @@ PATIENCE_MS = 60_000
 SAMPLES = ("refund-clean", "refund-failed", "runaway-search", "half-a-review", "lost-visa-warning")
 
 
-@pytest.fixture(scope="session")
+# Not for the whole session: Playwright keeps an event loop running, and other tests start their own.
+@pytest.fixture(scope="package")
 def browser():
     require(importlib.util.find_spec("playwright"), 'needs playwright: pip install -e ".[test]"')
     require(find_chromium(), "needs Chromium on PATH, or its path in HANDSPAN_CHROMIUM")
@@ -29,7 +30,7 @@ def browser():
         yield browser
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def server(browser, tmp_path_factory):
     """Holds `SAMPLES` and `sessions.stored()`. Tests may add sessions of their own."""
     paths = [TRACES / f"{name}.jsonl" for name in SAMPLES]
@@ -48,7 +49,7 @@ def watched_page(browser):
         yield page, watch(page)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="package")
 def shared_page(browser):
     with watched_page(browser) as watched:
         yield watched
