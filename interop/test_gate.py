@@ -4,8 +4,6 @@ import json
 import shutil
 import sys
 
-import pytest
-
 from interop import scenario
 from interop.environments import PROGRAMS, run
 from interop.frameworks import SETUPS, python_with
@@ -16,10 +14,14 @@ from tests.support.requirements import require
 GATE = [sys.executable, "-m", "handspan_cli", "gate", "--json", "--"]
 
 
-@pytest.mark.parametrize("setup", SETUPS, ids=str)
-def test_every_handoff_of_a_framework_is_scored(setup, request, tmp_path):
-    if setup.environment != "pydantic-ai" and not request.config.getoption("--all-frameworks"):
-        pytest.skip("runs with --all-frameworks")
+def pytest_generate_tests(metafunc):
+    if "setup" in metafunc.fixturenames:
+        everything = metafunc.config.getoption("--all-frameworks")
+        chosen = [s for s in SETUPS if s.environment == "pydantic-ai" or everything]
+        metafunc.parametrize("setup", chosen, ids=str)
+
+
+def test_every_handoff_of_a_framework_is_scored(setup, tmp_path):
     (tmp_path / "handspan.toml").write_text("gate.fail_on = []\ngate.min_scored.handoff = 1")
     program = [python_with(setup.environment), PROGRAMS / setup.program, *setup.arguments]
     with ModelServer(scenario.nested_script()) as model:

@@ -18,7 +18,7 @@ PATIENCE_MS = 60_000
 SAMPLES = ("refund-clean", "refund-failed", "runaway-search", "half-a-review", "lost-visa-warning")
 
 
-# Not for the whole session: Playwright keeps an event loop running, and other tests start their own.
+# Not for the whole session: while Playwright runs its event loop, no other test can start one.
 @pytest.fixture(scope="package")
 def browser():
     require(importlib.util.find_spec("playwright"), 'needs playwright: pip install -e ".[test]"')
