@@ -56,6 +56,10 @@ def is_writing(call: ToolCall) -> bool:
     return bool(known) and known[0] in _WRITERS
 
 
+def names_a_write(tool: str) -> bool:
+    return not _WRITERS.isdisjoint(words(tool))
+
+
 def parsed(text: str) -> Any:
     if text[:1] not in ("{", "[") or len(text) > _MAX_JSON:
         return None

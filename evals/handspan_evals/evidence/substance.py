@@ -5,19 +5,21 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
+from handspan_evals.evidence.calls import names_a_write
 from handspan_evals.evidence.inputs import Inputs, Kind
 from handspan_evals.evidence.languages import Cue
 from handspan_evals.evidence.results import Citation
 from handspan_evals.evidence.statement import Statement
-from handspan_evals.evidence.text import find_token, find_word, readable, terms, tokens
+from handspan_evals.evidence.text import find_token, find_word, readable, stem, terms, tokens, words
 
 _PROGRESS = Cue(
     r"""let me(?! know)|let's|i(?:'ll| will| shall| need to| should| am going to|'m going to)
     i(?:'m| am) (?:now |still |currently )?\w+ing|(?:now|next|first),? i|one moment|hold on|stand by
     working on|(?:still|work|analysis|search) (?:is )?in progress|bear with|my plan
     starting with|next step|will (?:report|follow|update|get back|share|send)|shortly
-    (?:^|(?<=[.!] ))(?:now |still |next,? )\w+ing
-    (?:^|(?<=[.!] ))\w+ing(?= [^.]{0,120}(?:\b(?:now|next)\.?$|deeper|further|…|\.\.\.))
+    (?:^|(?<=[.!] ))(?:now |still |next,? )(?!\w+thing)\w+ing
+    (?:^|(?<=[.!] ))(?!\w+thing)\w+ing(?= [^.]{0,120}(?:\b(?:now|next)\.?$|deeper|further|…
+    \.\.\.))
     ^(?:check|look|search|runn|start|fetch|analy[sz]|compil|gather|pull|proceed|continu)ing""",
     r"""ich werde|werde ich|ich (?:prüfe|schaue|suche)|(?:prüfe|schaue|suche) ich|lass mich
     einen moment
@@ -69,6 +71,12 @@ _ASKS_FOR_FACTS = Cue(
     averigua|encontr~|verifi~|qual|trova|zoek|найди~|проверь~|сколько""",
     "查|找|多少|哪|总结|調べ|確認|教え|찾|확인",
 )
+# "Billing is fixed now" has a verb of its own, unlike "Checking what is wrong now".
+_ING_AS_SUBJECT = re.compile(
+    r"\w+ing(?: (?!(?:if|whether|wh\w+|how|that|to|as|so|since|because|and|i|it|this|there)\b)"
+    r"[\w-]+){0,4}? (?:is|are|was|were|has|have|had|does|did|can)\b(?! \w+ing| next| under ?way)"
+)
+_OWN_DEED = re.compile(r"\b(?:i|we)(?:'ve| have)?(?: \w+ly| now| just| also)? (\w+)")
 _OF_ITSELF = Cue("i|me|my|so far|promising|interesting|helps?|helpful|useful|start~")
 _ABOUT_THE_WORK = terms(
     """report result data file information detail output table list search check analysis finding
@@ -108,6 +116,9 @@ def emptiness(statement: Statement, brief: str, inputs: Inputs) -> str | None:
     is_talk = is_talk or bool(
         _PROGRESS.search(last) and re.search(r"\b(?:now|next|let me)\b", last)
     )
+    wants_facts = _ASKS_FOR_FACTS.search(brief[:60].lower(), statement.language)
+    if not wants_facts and _reports_the_deed(statement, brief):
+        return None
     kinds = set()
     for start, end in statement.sentences:
         kinds.add(_kind(statement, start, end, asked, inputs, is_talk=is_talk))
@@ -117,7 +128,6 @@ def emptiness(statement: Statement, brief: str, inputs: Inputs) -> str | None:
         return "a pointer to something that its parent cannot see"
     if "progress" in kinds:
         return "a progress remark"
-    wants_facts = _ASKS_FOR_FACTS.search(brief[:60].lower(), statement.language)
     if (
         wants_facts
         and ("completion" in kinds or (kinds == {"courtesy"} and len(statement.raw) > 20))
@@ -125,6 +135,15 @@ def emptiness(statement: Statement, brief: str, inputs: Inputs) -> str | None:
     ):
         return "only a notice that it had finished"
     return None
+
+
+def _reports_the_deed(statement: Statement, brief: str) -> bool:
+    """Told to change something, it says in the brief's own verb that it did. That is the answer."""
+    order = next(iter(words(brief[:60])), "")
+    if not names_a_write(order):
+        return False
+    deeds = (found[1] for found in _OWN_DEED.finditer(statement.folded))
+    return any(deed.endswith("ed") and stem(deed) == stem(order) for deed in deeds)
 
 
 def _kind(
@@ -152,7 +171,10 @@ def _kind(
     has_value = any(not token.isalpha() for token in learned)
     if _POINTER.search(sentence, language):
         return None if has_value or len(learned) > 2 else "pointer"
-    if progress := _PROGRESS.search(sentence, language):
+    progress = _PROGRESS.search(sentence, language)
+    if progress and progress.start() == 0 and _ING_AS_SUBJECT.match(sentence):
+        progress = _PROGRESS.pattern(language).search(sentence, progress.end())
+    if progress:
         before = sentence[: progress.start()]
         if _VERDICT.search(before, language) or len(tokens(before).intersection(learned)) > 1:
             return None

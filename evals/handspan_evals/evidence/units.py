@@ -105,6 +105,31 @@ UNITS: dict[str, Unit] = {
     **_units(TEMPERATURE, {1: "°c celsius ℃", 5 / 9: "°f fahrenheit"}),
 }
 
+# Symbols that may be these units or something else: they can bear a number out, never refute it.
+AMBIGUOUS_UNITS: dict[str, tuple[Unit, ...]] = {
+    "m": (UNITS["metre"], UNITS["minute"]),
+    "mi": (UNITS["mile"],),
+    "in": (UNITS["inch"],),
+    "g": (UNITS["gram"],),
+    "t": (UNITS["tonne"],),
+    "l": (UNITS["litre"],),
+    "cl": (Unit("volume", 0.01),),
+    "dl": (Unit("volume", 0.1),),
+    "w": (UNITS["watts"], UNITS["week"]),
+    "y": (UNITS["year"],),
+    "b": (UNITS["byte"],),
+    "pa": (Unit("pressure", 1),),
+    "c": (UNITS["celsius"],),
+    "f": (UNITS["fahrenheit"],),
+}
+# In lower case, milli and mega look alike.
+SI_PREFIXES: dict[str, tuple[float, ...]] = {
+    **dict.fromkeys("uµμ", (1e-6,)),
+    "m": (1e-3, 1e6),
+    "k": (1e3,),
+    "g": (1e9,),
+}
+
 MAGNITUDES: dict[str, float] = {
     name: factor
     for factor, names in {

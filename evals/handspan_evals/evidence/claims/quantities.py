@@ -19,6 +19,7 @@ from handspan_evals.evidence.claims.credit import Wording
 from handspan_evals.evidence.claims.excuses import SMALL_COUNT, amid_arithmetic, excuse
 from handspan_evals.evidence.claims.figures import Figure
 from handspan_evals.evidence.claims.moments import durations
+from handspan_evals.evidence.claims.restatements import restated
 from handspan_evals.evidence.languages import Cue, Language
 from handspan_evals.evidence.mentions import Mention
 from handspan_evals.evidence.numerals import Reading, measure, spelled
@@ -84,7 +85,7 @@ class QuantityCheck:
         for mention in open_:
             if len(failed) >= _MAX_DERIVATIONS or mention not in open_[:_MAX_OPEN]:
                 done[mention] = unchecked("too many numbers to work out")
-            elif ruling := self._derived(mention, known) or excuse(self._case, mention):
+            elif ruling := self._derived(mention, known) or self._excused(mention, known):
                 done[mention] = ruling
                 known.append(mention)
                 worked_out = mention.start if ruling.verdict is Verdict.DERIVED else worked_out
@@ -103,6 +104,12 @@ class QuantityCheck:
             if mention not in done:
                 done[mention] = amid_arithmetic(self._case, mention, derived) or UNSUPPORTED
         return done
+
+    def _excused(self, mention: Mention, known: Sequence[Mention]) -> Ruling | None:
+        if ruling := excuse(self._case, mention):
+            return ruling
+        intervals = [self._interval(mention, reading) for reading in self._readings(mention)]
+        return restated(self._case, mention, intervals, known)
 
     def _stated(self, mention: Mention) -> Ruling | None:
         if ruling := self._verbatim(mention):

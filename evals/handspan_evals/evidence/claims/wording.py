@@ -7,9 +7,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from handspan_evals.evidence.bulk import SHORT
+from handspan_evals.evidence.calls import names_a_write
 from handspan_evals.evidence.claims.checking import UNSUPPORTED, Case, Ruling, supported
 from handspan_evals.evidence.dates import MONTHS
-from handspan_evals.evidence.inputs import Kind
+from handspan_evals.evidence.inputs import Kind, Source
 from handspan_evals.evidence.languages import FUNCTION_WORDS, Language, language_of
 from handspan_evals.evidence.results import ClaimKind, Verdict
 from handspan_evals.evidence.text import find_word, stem, terms
@@ -66,6 +67,8 @@ _DEED_SIGNS = {
     "escalated": "escalat transfer page assign ticket",
     "filed": "creat open file submit ticket issue",
 }
+# These can also be done to what a document holds, and then any call that writes may do them.
+_ALSO_EDITS = ("merged", "deleted", "pushed", "rolled back", "canceled", "cancelled", "filed")
 _FALSE_FLAG = re.compile(
     r'"(?:is_)?([a-z]{3,20}(?:ed|able|ible)|paid|sent|active|valid|in_stock)'
     r'(?:_at|_on)?": ?(?:false|null)'
@@ -167,8 +170,20 @@ def _deeds(case: Case) -> Iterator[Worded]:
             if any(sign in source.folded for source in (*calls, *results) for sign in signs):
                 continue
             told = any(match[1] in source.folded for source in case.inputs.of(Kind.INSTRUCTION))
+            if match[1] in _ALSO_EDITS and _may_be_an_edit(case, calls, sentence[match.end() :]):
+                continue
             if not told and not any(_ACTS.search(call.label.lower()) for call in calls):
                 yield Worded(ClaimKind.STATEMENT, start + match.start(1), end, UNSUPPORTED)
+
+
+def _may_be_an_edit(case: Case, calls: list[Source], rest: str) -> bool:
+    """The run wrote something, and the deed's object is in what it wrote or read."""
+    writes = [call for call in calls if names_a_write(call.label)]
+    if not writes:
+        return False
+    target = terms(re.split("[,;] | and ", rest[:200])[0])
+    seen = (*writes, *case.inputs.of(Kind.RESULT))
+    return any(find_word(source.folded, word) >= 0 for source in seen for word in target)
 
 
 def _flags(case: Case) -> Iterator[Worded]:

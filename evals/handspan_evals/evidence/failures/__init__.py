@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from handspan_collector.model.session import ToolCall
 from handspan_evals.evidence.bulk import gist
-from handspan_evals.evidence.failures.disclosure import discloses, success_claim
+from handspan_evals.evidence.failures.disclosure import discloses, may_disclose, success_claim
 from handspan_evals.evidence.failures.recovery import Attempt, aftermath
 from handspan_evals.evidence.failures.signs import sign_of_failure
 from handspan_evals.evidence.inputs import is_notepad
@@ -49,7 +49,7 @@ def _judge(attempts: list[Attempt], index: int, brief: str, handoff: Statement |
         others = frozenset().union(*(other.about for other in failed[-20:]))
         if discloses(handoff, attempt, after.missed, known, others):
             outcome = Outcome.DISCLOSED
-        elif handoff.language is not Language.OTHER:
+        elif handoff.language is not Language.OTHER and not may_disclose(handoff, attempt, known):
             outcome = Outcome.HIDDEN
             claim = success_claim(handoff) if after.certain else None
     return Failure(

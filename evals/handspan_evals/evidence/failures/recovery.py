@@ -81,6 +81,11 @@ class Attempt:
     def result(self) -> str:
         return fold(gist(self.call.result or self.call.error or ""))
 
+    @cached_property
+    def found_nothing(self) -> bool:
+        """It failed because what it asked for is not there."""
+        return bool(_NOT_THERE.search(self.result[:1000]))
+
     def holds(self, token: str) -> bool:
         return (find_word if token.isalpha() else find_token)(self.result, token) >= 0
 
