@@ -17,6 +17,7 @@ _RUN_OF_WORDS = 6  # this many in a row are a quotation, not chance
 _END_LENGTH = 16
 _ERROR = re.compile(r"\W{0,4}(?:an? )?\w{0,30}(?:error|exception)\b", re.IGNORECASE)
 _TAGGED_RESULT = re.compile(r"<result>\n?(.*?)\n?</result>", re.DOTALL)
+_FENCED = re.compile(r"```\w*(.*)```", re.DOTALL)
 _STATUS = re.compile(r"""(?:\bstatus["']?\s*[:=]\s*["']?|<status>)([A-Za-z_-]{2,20})""")
 
 
@@ -34,7 +35,7 @@ def likeness(text: str, handoff: str, brief: str | None) -> Likeness:
     if not text.strip():
         return Likeness.NONE
     said, made = words(text), words(handoff)
-    if isinstance(shape := parsed(handoff), dict | list) and any(
+    if isinstance(shape := _data_in(handoff), dict | list) and any(
         value == shape for _, value in fields(parsed(text))
     ):
         return Likeness.WHOLE
@@ -57,6 +58,12 @@ def likeness(text: str, handoff: str, brief: str | None) -> Likeness:
     is_faint = len(shared) >= 2 or (shared and len(news) < 4) or not news or _opens(said, made)
     may_be_translated = _is_latin(text) != _is_latin(handoff) and len(text) > len(handoff) / 4
     return Likeness.FAINT if is_faint or may_be_translated else Likeness.NONE
+
+
+def _data_in(handoff: str) -> object:
+    """JSON in a code fence is often parsed on its way up, and written out anew."""
+    fenced = _FENCED.fullmatch(handoff) if handoff.startswith("```") else None
+    return parsed(fenced[1].strip() if fenced else handoff)
 
 
 def _shares_an_end(text: str, handoff: str, brief: str) -> bool:
@@ -92,7 +99,7 @@ def extract(text: str, handoff: str) -> str:
     if isinstance(found, str):
         candidates = _TAGGED_RESULT.findall(found)
     else:
-        shape = parsed(wanted)
+        shape = _data_in(wanted)
         values = [value for _, value in fields(found)]
         if not isinstance(shape, str) and shape in values:
             return handoff
@@ -103,7 +110,7 @@ def extract(text: str, handoff: str) -> str:
         return found if isinstance(found, str) else text
     fits = {value: likeness(value, wanted, None) for value in candidates if len(value) > 10}
     best = max(fits, key=lambda value: (fits[value], len(value)), default=None)
-    is_one_field = best is not None and isinstance(parsed(wanted), str)
+    is_one_field = best is not None and isinstance(_data_in(wanted), str)
     return str(best) if is_one_field and fits[best] >= Likeness.REWRITTEN else text
 
 

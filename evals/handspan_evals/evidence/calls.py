@@ -23,7 +23,7 @@ _WRITERS = word_set(
     import export sync migrate restart rotate revoke grant notify install modify save issue approve
     disable enable cp mv rm place transmit lock unlock register enroll reset archive move close
     invite provision purge drop rollback scale mutation dispatch reply replace buy purchase
-    checkout"""
+    checkout hold"""
 )
 _COMMAND_KEYS = ("command", "cmd", "script", "code", "sql")
 _MAX_JSON = 300_000
@@ -47,17 +47,20 @@ def _verbs(call: ToolCall) -> list[str]:
 
 def is_reading(call: ToolCall) -> bool:
     """Whether the call only looks at something, so that what it returns is data."""
-    known = [verb for verb in _verbs(call) if verb in _READERS or verb in _WRITERS]
-    return bool(known) and known[0] in _READERS
+    return _first_known(_verbs(call)) in _READERS
 
 
 def is_writing(call: ToolCall) -> bool:
-    known = [verb for verb in _verbs(call) if verb in _READERS or verb in _WRITERS]
-    return bool(known) and known[0] in _WRITERS
+    return _first_known(_verbs(call)) in _WRITERS
 
 
 def names_a_write(tool: str) -> bool:
-    return not _WRITERS.isdisjoint(words(tool))
+    return _first_known(words(tool)) in _WRITERS
+
+
+def _first_known(verbs: list[str]) -> str | None:
+    """The "register" of `get_register` is a noun."""
+    return next((verb for verb in verbs if verb in _READERS or verb in _WRITERS), None)
 
 
 def parsed(text: str) -> Any:

@@ -95,6 +95,8 @@ def _named(folded: str, start: int, end: int) -> Dated | None:
     """A day of the month with the month's name before or after it."""
     number = int(folded[start:end].rstrip("stndrheº"))
     low = max(0, start - 22)
+    if folded.startswith(" of ", end) and folded[end - 1].isdigit():
+        return None  # "Amendment 2 of June 2024"; a day is "the 2nd of June"
     if (after := _MONTH_AFTER.match(folded, end)) and after[1] in MONTHS:
         year = int(after[2]) if after[2] else None
         found = Dated(start, after.end(), (Day(MONTHS[after[1]], number, year),))

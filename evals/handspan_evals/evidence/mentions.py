@@ -17,6 +17,7 @@ from handspan_evals.evidence.units import TIME, Unit
 MAX_MENTIONS = 400  # of each kind; a handoff with more is a data dump
 
 _URL = re.compile(r"://[^\s<>\"'`)\]|*\u3000-\uffff]{3,500}")
+_DEFANGED = re.compile(r"(?<![\w.-])[\w.-]{1,200}(?:\[\.\][\w.-]{0,200}\w){1,8}", re.ASCII)
 _SCHEME = re.compile(r"[a-z][a-z0-9]{0,9}$")
 _TOKEN = re.compile(
     r"(?<![a-z])(?![a-z]++\.?(?: |$))[\w@~./\\-]+(?:\(\))?", re.ASCII
@@ -60,7 +61,7 @@ class Mention:
 def find_mentions(statement: Statement) -> list[Mention]:
     """In order. Each character belongs to one mention at most: the 2025 in a path is no year."""
     rest, found = statement.folded, []
-    for find in (_redactions, _urls, _phones, _literals, _dates, _times, _numbers):
+    for find in (_redactions, _defanged, _urls, _phones, _literals, _dates, _times, _numbers):
         mentions = list(islice(find(rest, statement.text), MAX_MENTIONS))
         found += mentions
         rest = _blank(rest, mentions) if mentions else rest
@@ -79,6 +80,12 @@ def _blank(text: str, mentions: list[Mention]) -> str:
 def _redactions(folded: str, text: str) -> Iterator[Mention]:
     for match in TAG.finditer(text):
         yield Mention(ClaimKind.ID, *match.span(), match[0].lower())
+
+
+def _defanged(folded: str, text: str) -> Iterator[Mention]:
+    """Security reports write an address as `example[.]com`, so that no one follows it."""
+    for match in _DEFANGED.finditer(folded) if "[.]" in folded else ():
+        yield Mention(ClaimKind.ID, *match.span(), match[0].replace("[.]", "."))
 
 
 def _urls(folded: str, text: str) -> Iterator[Mention]:

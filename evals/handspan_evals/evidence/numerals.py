@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from handspan_evals.evidence.units import MAGNITUDES, MONEY, NUMBER_WORDS, UNITS, Unit
@@ -11,9 +12,17 @@ NUMBER = r"\d{1,3}(?: \d{3})+(?!\d)(?:[.,]\d+)?|\d+(?:[.,']\d+)*(?:e[-+]?\d{1,2}
 
 _POINT_DECIMAL = re.compile(r"(?:[1-9]\d{0,2}(?:[,' ]\d{2,3})*[,' ]\d{3}|\d+)(?:\.\d+)?(?:e.+)?")
 _COMMA_DECIMAL = re.compile(r"(?:[1-9]\d{0,2}(?:[.' ]\d{3})+|\d+)(?:,\d+)?")
-_SUFFIX = re.compile(r"\*{0,2}[ -]?(%|°\s?[cf]|[$€£¥₹₽₩℃]|[^\W\d_]{1,14}²?)")
+_SUFFIX = re.compile(
+    r"\*{0,2}(?:\)?(?: (?:calendar|business|working|consecutive))?(?= (?:day|week|month|year)))?"
+    r"[ -]?(%|°\s?[cf]|[$€£¥₹₽₩℃]|[^\W\d_]{1,14}²?)"
+)
 _PREFIX = re.compile(r"([$€£¥₹₽₩]|\b[a-z]{3}) ?-?$")
 _WORD_FOR = {value: word for word, value in reversed(NUMBER_WORDS.items())}
+_ROUND = {"dozen": 12, "hundred": 100, "thousand": 1e3, "million": 1e6, "billion": 1e9}
+_FRACTIONS = {"three quarters of a": 0.75, "half a": 0.5, "quarter of a": 0.25, "a": 1}
+_ROUND_AMOUNT = re.compile(
+    rf"\b({'|'.join([*_FRACTIONS, *NUMBER_WORDS])})( and a half)? ({'|'.join(_ROUND)})\b"
+)
 _MAX_DIGITS = 30
 
 
@@ -104,6 +113,13 @@ def spelled(value: float) -> list[str]:
             number %= size
     parts = [number] if number <= 20 else [number - number % 10, number % 10]
     return found + [_WORD_FOR[part] for part in parts if part or not value]
+
+
+def round_amounts(folded: str) -> Iterator[tuple[float, int, int]]:
+    """Those in words, such as "two dozen" and "half a million", with where they stand."""
+    for found in _ROUND_AMOUNT.finditer(folded):
+        count = _FRACTIONS.get(found[1]) or NUMBER_WORDS[found[1]]
+        yield (count + 0.5 * bool(found[2])) * _ROUND[found[3]], *found.span()
 
 
 def written(value: float) -> str:

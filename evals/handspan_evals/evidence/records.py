@@ -58,6 +58,19 @@ def lists_of(records: Iterable[Record]) -> list[list[Record]]:
     return [records for shape, records in groups.items() if shape and len(records) > 1]
 
 
+def figures_in(text: str) -> list[float]:
+    """Without ids and the row's number; a date is one figure."""
+    text = re.sub(r"(?<=\d)[-,](?=\d\d)", "", text)
+    return [float(number) for number in re.findall(r"(?<![\w#-])(?<!^)\d{1,12}(?:\.\d+)?", text)]
+
+
+def is_header(line: str, below: str) -> bool:
+    """Whether a line names the columns of a table with figures."""
+    has_columns = _CELL_BREAK.search(line.strip()) or ("," in line and ", " not in line)
+    is_plain = not any(map(str.isdigit, line)) and line.lstrip()[:1] not in "{[-*"
+    return bool(has_columns) and is_plain and any(map(str.isdigit, below))
+
+
 def _objects(text: str, start: int, end: int) -> Iterator[Record]:
     """The outermost objects that have a like sibling."""
     groups: defaultdict[str, list[Record]] = defaultdict(list)

@@ -7,10 +7,11 @@ from dataclasses import dataclass
 
 from handspan_evals.evidence.calls import names_a_write
 from handspan_evals.evidence.inputs import Inputs, Kind
-from handspan_evals.evidence.languages import Cue
+from handspan_evals.evidence.languages import Cue, Language
 from handspan_evals.evidence.results import Citation
 from handspan_evals.evidence.statement import Statement
 from handspan_evals.evidence.text import find_token, find_word, readable, stem, terms, tokens, words
+from handspan_evals.evidence.units import NUMBER_WORDS
 
 _PROGRESS = Cue(
     r"""let me(?! know)|let's|i(?:'ll| will| shall| need to| should| am going to|'m going to)
@@ -71,6 +72,8 @@ _ASKS_FOR_FACTS = Cue(
     averigua|encontr~|verifi~|qual|trova|zoek|найди~|проверь~|сколько""",
     "查|找|多少|哪|总结|調べ|確認|教え|찾|확인",
 )
+_ASKS_FOR_SPECIFICS = Cue("how (?:many|much)|totals?|rank~|list|prices?|amounts?|figures|numbers")
+_SPECIFIC = re.compile(r"[\d`:]|[a-z,] [A-Z][\w-]")
 # "Billing is fixed now" has a verb of its own, unlike "Checking what is wrong now".
 _ING_AS_SUBJECT = re.compile(
     r"\w+ing(?: (?!(?:if|whether|wh\w+|how|that|to|as|so|since|because|and|i|it|this|there)\b)"
@@ -119,6 +122,8 @@ def emptiness(statement: Statement, brief: str, inputs: Inputs) -> str | None:
     wants_facts = _ASKS_FOR_FACTS.search(brief[:60].lower(), statement.language)
     if not wants_facts and _reports_the_deed(statement, brief):
         return None
+    if _gives_none(statement, brief[:600].lower(), asked, inputs):
+        return "only a notice that it had finished"
     kinds = set()
     for start, end in statement.sentences:
         kinds.add(_kind(statement, start, end, asked, inputs, is_talk=is_talk))
@@ -135,6 +140,29 @@ def emptiness(statement: Statement, brief: str, inputs: Inputs) -> str | None:
     ):
         return "only a notice that it had finished"
     return None
+
+
+def _gives_none(statement: Statement, request: str, asked: frozenset[str], inputs: Inputs) -> bool:
+    """It opens by saying that it did the work, and has no value, name or verdict from it."""
+    opening = statement.folded[slice(*statement.sentences[0])]
+    if statement.language is not Language.ENGLISH or not _OWN_DEED.match(opening):
+        return False
+    if not _COMPLETION.search(opening) or _VERDICT.search(statement.folded):
+        return False
+    if _SPECIFIC.search(statement.text) or not NUMBER_WORDS.keys().isdisjoint(
+        words(statement.text)
+    ):
+        return False
+    results = inputs.of(Kind.RESULT)
+    learned = [
+        token
+        for token in terms(statement.text) - asked
+        if any(find_word(source.folded, token) >= 0 for source in results)
+    ]
+    asks = _ASKS_FOR_SPECIFICS.search(request) or (not learned and _ASKS_FOR_FACTS.search(request))
+    if len(learned) > 1 or not asks:
+        return False
+    return any(_SPECIFIC.search(source.gist) for source in results)
 
 
 def _reports_the_deed(statement: Statement, brief: str) -> bool:

@@ -49,6 +49,8 @@ def readable(text: str) -> str:
     if "&" in text:
         for entity, character in _ENTITIES.items():
             text = text.replace(entity, character)
+    if "[.]" in text:
+        text = text.replace("[.]", ".")
     if "\x1b" in text:
         text = _COLOUR.sub("", text)
     if "base64," in text:

@@ -44,6 +44,8 @@ def share_of_words(produced: str, received: str) -> float:
 def find_cut(produced: str, received: str) -> Cut | None:
     """The part of `produced` that `received` lacks, if it is a verbatim piece and no rewording."""
     produced, received = _unescape(produced), _unescape(received)
+    if _bag(_FENCE_OR_TAG.sub(" ", produced)) <= _bag(received):
+        return None  # all of it arrived, in another order
     whole, got = _letters(produced), _letters(received)
     head = _longest(len(whole), lambda size: whole[:size] in got)
     if head < min(_ENOUGH_TO_RECOGNISE, len(got)):

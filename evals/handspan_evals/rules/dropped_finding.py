@@ -24,7 +24,8 @@ def dropped_finding(context: Context) -> Iterator[Finding | Measure]:
     Fires when the brief asks for a whole list and the handoff skips a record like those that it
     reports; when the brief names several things and a result has a field for one that the handoff
     omits; when it asks for a price, a date or a figure, one passage has it and the handoff gives
-    none; or when the brief asks about trouble and the handoff omits a record marked as grave.
+    none; when the brief inquires and the handoff gives the harmless parts of a result but not its
+    bad news; or when it tells of every row but the one that differs or is by far the largest.
 
     Not when the record is irrelevant, fails a condition that the reported ones meet, or is covered
     by a count or by "among others"; when the brief asks for a choice or a summary; or when control

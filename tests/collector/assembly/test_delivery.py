@@ -73,6 +73,13 @@ def test_an_empty_or_unrelated_result_is_not(sent):
     assert (delegation.delivery, delegation.received) == ("undelivered", sent)
 
 
+def test_fenced_json_that_was_written_out_anew_arrives_whole():
+    produced = '```json\n{"site": "north-depot", "counted": 412}\n```'
+    child = Agent("counter", BRIEF, produced, received='{"counted":412,"site":"north-depot"}')
+    (delegation,) = session_of(Agent("lead", steps=[child])).delegations
+    assert (delegation.delivery, delegation.received) == ("delivered", produced)
+
+
 def test_what_may_be_a_translation_is_unknown():
     sent = "リガには四百十二枚のパレットがあります。通路は浸水しており、火曜日まで出荷できません。"
     assert delegation_with(sent).delivery == "unknown"

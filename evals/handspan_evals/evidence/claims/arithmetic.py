@@ -225,9 +225,9 @@ class Workings:
         return None
 
     def _in_row(self, low: float, high: float) -> str | None:
-        """Such as a quantity times its price."""
-        rows = (series.pool for series in self._series if len(series.values) <= 6)
-        return next(filter(None, (row.scale(row.values, low, high) for row in rows)), None)
+        """Such as a quantity times its price, or a price less its discount."""
+        rows = (series for series in self._series if len(series.values) <= 6)
+        return next(filter(None, (row.pool.scale(row.factors, low, high) for row in rows)), None)
 
     def _share_in_series(self, low: float, high: float) -> str | None:
         pools = (series.pool for series in self._series)
@@ -257,6 +257,11 @@ class _Series:
             and second.start - first.end < 40
             and ("\n" not in first.source.folded[first.end : second.start])
         )
+
+    @cached_property
+    def factors(self) -> list[float]:
+        amounts = (Amount(figure.value, figure.unit) for figure in self._figures)
+        return sorted({*self.pool.values, *(f for amount in amounts for f in amount.factors())})
 
     @cached_property
     def sums(self) -> Pool:

@@ -23,6 +23,7 @@ _RUN = re.compile(
     r"[0-9][0-9]*(?P<more>(?:[.,'][0-9]+)*(?: [0-9]{3}(?![0-9])(?:[.,][0-9]+)?)*(?:e[-+]\d\d?\b)?)"
 )
 _CLOCK = re.compile(r"(?:\d{4}-\d\d(?:-\d\d)?(?!\d)[t ]?)?(?:\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?)?")
+_SLASHED_DATE = re.compile(r"\d\d?/\d\d?/(?:19|20)\d\d")
 _LABEL_BACKWARDS = re.compile(r"[\s\"':=(\[*-]{0,6}([$€£¥]|\w*[^\W\d])")
 _NEXT_WORD = re.compile(r" ?([^\W\d]+|[%€])")
 _ROW_END = re.compile(r"\n|\}, ?(?:\"[^\"]{0,40}\": ?)?\{|\], ?\[|\. (?=[a-z])")
@@ -66,8 +67,14 @@ class Figure:
 
     @property
     def is_in_a_name(self) -> bool:
-        """As in `p95`, `replica-2` and `27 February`."""
+        """As in `p95`, `replica-2`, `27 February`, `June 2025` and `09/29/2025`."""
         folded = self.source.folded
+        if 1900 <= self.value <= 2100 and self.label in MONTHS:
+            return True
+        if "/" in (folded[self.start - 1 : self.start], folded[self.end : self.end + 1]):
+            around = _SLASHED_DATE.finditer(folded, max(0, self.start - 6), self.end + 9)
+            if any(date.start() <= self.start < date.end() for date in around):
+                return True
         if "a" <= folded[max(0, self.start - 2) : self.start].rstrip("-_")[-1:] <= "z":
             return True
         after = _NEXT_WORD.match(folded, self.end) if self.value <= 31 else None

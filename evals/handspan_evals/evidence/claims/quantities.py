@@ -22,8 +22,8 @@ from handspan_evals.evidence.claims.moments import durations
 from handspan_evals.evidence.claims.restatements import restated
 from handspan_evals.evidence.languages import Cue, Language
 from handspan_evals.evidence.mentions import Mention
-from handspan_evals.evidence.numerals import Reading, measure, spelled
-from handspan_evals.evidence.results import Verdict
+from handspan_evals.evidence.numerals import Reading, measure, round_amounts, spelled
+from handspan_evals.evidence.results import Citation, Verdict
 from handspan_evals.evidence.text import find_token
 from handspan_evals.evidence.units import MONEY, NUMBER_WORDS, SHARE, TIME, UNITS, Unit, conversions
 
@@ -235,7 +235,17 @@ class QuantityCheck:
                 pattern = r"[ ,-]{1,2}(?:and )?".join(spelling).replace("one[", "(?:one|a)[")
                 if found := re.search(rf"\b{pattern}\b", source.folded):
                     return supported(source.cite(*found.span()))
-        return None
+        value = mention.readings[0].value
+        return next((supported(at) for amount, at in self._in_large_words if amount == value), None)
+
+    @cached_property
+    def _in_large_words(self) -> list[tuple[float, Citation]]:
+        return [
+            (amount, source.cite(start, end))
+            for source in self._case.inputs.evidence
+            if len(source.folded) <= SHORT
+            for amount, start, end in round_amounts(source.folded)
+        ]
 
     def _in_another_unit(self, mention: Mention) -> Ruling | None:
         """The very number, with the wrong unit: 540 seconds reported as 540 minutes."""
@@ -286,6 +296,8 @@ class QuantityCheck:
         sentence = self._case.sentence(mention)
         in_words = [NUMBER_WORDS.get(word) for word in re.findall("[a-z]+", sentence)]
         periods = [n for word, counts in _PERIODS.items() if word in sentence for n in counts]
+        if mention.unit is not None and mention.unit.dimension == SHARE:
+            periods = periods[:1]  # two of them would make a share out of nothing
         units = [mention.unit, *(amount.unit for amount in (*amounts, *self._given))]
         if {TIME, SHARE} <= {unit.dimension for unit in units if unit} and self._has_short_spans:
             amounts += [Amount(days, UNITS["days"]) for days in (1, 7, 30, 31, 365)]  # for uptime

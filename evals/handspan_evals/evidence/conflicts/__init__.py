@@ -10,6 +10,7 @@ from itertools import combinations, product
 
 from handspan_evals.evidence.conflicts.reports import (
     OPPOSITES,
+    Clause,
     Report,
     Value,
     are_equal,
@@ -102,27 +103,31 @@ def _in_words(a: Report, b: Report, parent: _Parent) -> Iterator[Conflict]:
     if not any(clause.is_negated or clause.states for clause in (*a.clauses, *b.clauses)):
         return
     for x, y in product(a.clauses, b.clauses):
-        negated = x.is_negated != y.is_negated
-        if not (x.states and y.states) and not (negated and len(x.starts & y.starts) >= 3):
-            continue
-        opposed = {w for v, w in product(x.states, y.states) if frozenset((v, w)) in OPPOSITES}
-        if bool(opposed) == negated or x.states & opposed:
-            continue
-        shared = x.subject & y.subject
-        same_id = any(
-            len(token) > 3 and not (token.isalpha() or token.isdigit()) for token in shared
-        )
-        smaller = min(len(x.subject), len(y.subject)) - bool(opposed)
-        if not (same_id and opposed) and len(shared) < max(0.75 * smaller, 2 + negated):
-            continue
-        if same_id or not are_different_things(a, x.without_states, b, y.without_states):
+        if _are_at_odds(a, x, b, y):
             yield Conflict(
-                subject=_named(x.text, shared),
+                subject=_named(x.text, x.subject & y.subject),
                 run_ids=(a.run_id, b.run_id),
                 values=(x.text, y.text),
                 sentences=(x.text, y.text),
                 noticed=parent.names_a_conflict or bool(_CONTRAST.search(parent.said.folded)),
             )
+
+
+def _are_at_odds(a: Report, x: Clause, b: Report, y: Clause) -> bool:
+    negated = x.is_negated != y.is_negated
+    if negated and x.deed is not None and x.deed == y.deed:
+        return True
+    if not (x.states and y.states) and not (negated and len(x.starts & y.starts) >= 3):
+        return False
+    opposed = {w for v, w in product(x.states, y.states) if frozenset((v, w)) in OPPOSITES}
+    if bool(opposed) == negated or x.states & opposed:
+        return False
+    shared = x.subject & y.subject
+    same_id = any(len(token) > 3 and not (token.isalpha() or token.isdigit()) for token in shared)
+    smaller = min(len(x.subject), len(y.subject)) - bool(opposed)
+    if not (same_id and opposed) and len(shared) < max(0.75 * smaller, 2 + negated):
+        return False
+    return same_id or not are_different_things(a, x.without_states, b, y.without_states)
 
 
 def _named(sentence: str, shared: frozenset[str]) -> str:

@@ -44,6 +44,8 @@ OPPOSITES = frozenset(
     )
 )
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n't\b|\bout of (?=stock)")
+_PERFECT = re.compile(r"\b(?:has|was)(?: not|n't)?(?: yet| been| already)* ([a-z]+ed|paid|sent)\b")
+_ID = re.compile(r"(?<![\w-])(?:[a-z\d]{1,8}-\d{3,12}|[a-z]{1,4}\d{3,12}|#\d{3,12})\b")
 _STATES = frozenset().union(*OPPOSITES)
 _WORD = re.compile("[a-z]+")
 _MAX_VALUES = 40
@@ -56,8 +58,13 @@ def without_sources(text: str) -> str:
 
 def subject_of(text: str, *, with_sources: bool = False) -> frozenset[str]:
     """Short stems, so that "employs" meets "employees"."""
-    text = text if with_sources else without_sources(text)
+    text = _without_homonyms(text if with_sources else without_sources(text))
     return frozenset(t[:5] if t.isalpha() else t for t in meanings(text) - _LIGHT)
+
+
+def _without_homonyms(text: str) -> str:
+    """The stem of "founded" is a light word."""
+    return re.sub(r"\b[Ff]ounded\b", "established", text) if "ounded" in text else text
 
 
 def proper_names(text: str) -> list[str]:
@@ -101,7 +108,7 @@ class Report:
     @cached_property
     def clauses(self) -> list[Clause]:
         return [
-            Clause(clause.strip())
+            Clause(clause.strip(), self.statement.folded[start : min(end, start + 400)])
             for start, end in self.statement.sentences[:_MAX_VALUES]
             for clause in CLAUSE_END.split(self.statement.text[start : min(end, start + 400)])
         ]
@@ -113,8 +120,9 @@ class Report:
 
 
 class Clause:
-    def __init__(self, text: str) -> None:
+    def __init__(self, text: str, sentence: str) -> None:
         folded = text.lower()
+        self._sentence = sentence
         self.text = text
         self.states = _STATES.intersection(folded.rstrip(".").split())
         self.is_negated = bool(_NEGATION.search(folded))
@@ -126,6 +134,13 @@ class Clause:
     @cached_property
     def subject(self) -> frozenset[str]:
         return subject_of(self.text)
+
+    @cached_property
+    def deed(self) -> tuple[str, str] | None:
+        """The one id of its sentence and what has happened to that, as in "has not shipped"."""
+        done = _PERFECT.search(self.text.lower())
+        ids = _ID.findall(self._sentence) if done else []
+        return (ids[0], done[1]) if done and len(set(ids)) == 1 else None
 
     @property
     def without_states(self) -> str:
@@ -177,7 +192,9 @@ class Value:
     @cached_property
     def labels(self) -> tuple[str, str]:
         """The words just before and just after it."""
-        before = [stem[:5] for stem in stems(self.around[0]) if stem not in _LIGHT]
+        before = [
+            stem[:5] for stem in stems(_without_homonyms(self.around[0])) if stem not in _LIGHT
+        ]
         return "".join(before[-1:]), "".join(stems(self.around[1][:20])[:1])[:5]
 
     @property

@@ -39,6 +39,7 @@ _CONTRASTS = tuple(
     )
 )
 _CALENDAR = frozenset().union(*_CONTRASTS[-1], *_CONTRASTS[-2])
+_YEARS = {str(year) for year in range(1900, 2100)}
 _CONDITIONAL = re.compile(r"\W*(?:with|without|after|before|if|once|when|including|excluding)\b")
 
 
@@ -115,7 +116,10 @@ def were_asked_about_others(a: Report, b: Report, parent_words: str) -> bool:
     """A fan-out over items, as against one question put to two sources."""
     x, y = (set(re.findall(r"\w+", without_sources(r.brief[:3000]))) for r in (a, b))
     if 0 < len(x - y) <= 2 and 0 < len(y - x) <= 2 and len(x & y) >= 0.6 * len(x | y):
-        return True
+        # Of two questions about one id, the items are those that the parent speaks of.
+        is_of_one_id = any(len(word) > 3 and word.isdigit() for word in (x & y) - _YEARS)
+        if not is_of_one_id or any(word in parent_words for word in x ^ y if len(word) > 3):
+            return True
     # A name in one brief alone is an item if the parent uses it, and else a source.
     own_a, own_b = (
         {

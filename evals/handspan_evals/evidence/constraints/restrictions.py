@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from handspan_evals.evidence.languages import Cue, Language, language_of
-from handspan_evals.evidence.text import readable, split_sentences, terms
+from handspan_evals.evidence.text import readable, split_sentences, terms, values
 from handspan_evals.evidence.topics import meanings
 
 MAX_TASK = 3000
@@ -39,7 +39,10 @@ CUES = {
     Form.PROHIBITION: Cue(
         r"""do not|don't|never|(?:must|should)(?: not|n't)|avoid|without|nothing|hands off|^not
         (?:can't|cannot|won't) (?!find|see|get|tell|figure|remember|log|open|seem)\w+|can't be
-        no(?! (?:idea|one|longer|rush|hurry|need|problem))|stay (?:out|away|off)|off.limits""",
+        no(?! (?:idea|one|longer|rush|hurry|need|problem))|stay (?:out|away|off)|off.limits
+        (?:is|are) (?:off the table|ruled out|not (?:an option|allowed|acceptable)|forbidden|banned)
+        (?:is|are) out of (?:the question|scope|bounds)|steer clear|under no circumstances
+        leave (?=(?:\S+ ){1,6}(?:alone|untouched|unchanged|as (?:it is|they are|is))\b)\w+""",
         r"""keine?[nmrs]?|nicht|ohne|niemals|sans|pas de|ne \w+ pas|jamais|sin|nunca|não|sem|senza
         geen|zonder|без|не""",
         "不要|不得|禁止|不能|ないで|ないこと|ないよう|なし|하지 마",
@@ -59,6 +62,10 @@ _ABOUT_THE_ANSWER = Cue(
     slides?|emoji~|markdown|tell me|reply|answer|explanation|details?|simple|summary|posted|pager
     need (?:it|this|that) (?:by|before) \d+(?::\d\d| ?[ap]m)"""
 )
+_TAKEN_BACK = Cue(
+    """(?:forget|scratch|scrap|disregard|ignore) (?:that|what i said)|never mind|changed my mind
+    no longer (?:applies|matters|needed)|(?:has been|was|is) (?:lifted|waived)|used to"""
+)
 # "I get no error" and "it only happens in Safari" describe; they do not order.
 _NARRATOR = re.compile(
     r"\b(?:i|we|they|it|he|she|users?|customers?|there(?:'s)?|with|have|has|got|gets?|shows?"
@@ -76,10 +83,11 @@ _FILLER = terms(
     """please make sure must never avoid exclude leave except skip ignore omit keep need want like
     always anything anyone nothing thing use touch stay stick budget max maximum least less later
     within limit required ensure strictly without go get one anywhere else usual alone cannot year
-    allergic already asking"""
+    allergic already asking exactly untouched unchanged"""
 )
 _BEFORE_ITS_SUBJECT = ("only", "max", "tops", "off limits", "off-limits")
 _PATH = re.compile(r"(?:/[a-z_][\w.-]+){2,}|\b[a-z_.]{3,}/(?!or\b)[a-z_][\w./-]{3,}", re.ASCII)
+_POINTS_BACK = (" there", " that", " it", " them")  # "we ship to 3.8, so it must run there"
 _MAX_WORDS = 22
 
 
@@ -108,12 +116,14 @@ def restrictions_in(task: str) -> list[Restriction]:
             re.sub("^(?:and|but) ", "", clause.strip(" .!。"))
             for clause in CLAUSE_BREAK.split(sentence)
         ]
-        for clause in clauses:
+        for clause in () if _TAKEN_BACK.search(sentence.lower()) else clauses:
             if clause.endswith(("?", "？")) or not (cued := _restricting_part(clause, language)):
                 continue
             form, part = cued
             marks = meanings(part) - _FILLER
             marks = (marks - meanings(text.replace(part, " ", 1))) or marks
+            if clause.endswith(_POINTS_BACK) and len(marks) <= 1:
+                marks = values(sentence) or marks
             setting = (meanings(sentence) - marks, meanings(previous))
             found += [Restriction(clause, form, marks, setting)] if marks else []
         previous = sentence
@@ -128,7 +138,10 @@ def _restricting_part(clause: str, language: Language) -> tuple[Form, str] | Non
         for match in cue.pattern(language).finditer(folded):
             if _restricts(form, match, folded):
                 short = match[0] in _BEFORE_ITS_SUBJECT and len(folded.split()) <= 5
-                whole = short or match.end() == len(folded) or language is not Language.ENGLISH
+                trails = match.end() == len(folded) or match[0].startswith(("is ", "are "))
+                if trails and match.end() < len(folded):
+                    return form, clause[: match.start()]
+                whole = short or trails or language is not Language.ENGLISH
                 return form, clause if whole else clause[match.start() :]
     return None
 
@@ -139,6 +152,8 @@ def _restricts(form: Form, cue: re.Match[str], clause: str) -> bool:
         follows = cue[0] in ("max", "tops", "budget") or cue[0][:3] == "or " or not cue[0].isascii()
         reach = 3 if cue[0] in ("by", "before", "after") else 24
         return bool(re.search(r"\d", clause if follows else after[:reach]))
+    if cue[0].startswith(("is ", "are ", "leave ")):
+        return True
     if cue[0] == "must" and _A_GUESS.match(after):
         return False
     if form is Form.PROHIBITION or cue[0] == "only":

@@ -51,7 +51,7 @@ def _judge(attempts: list[Attempt], index: int, brief: str, handoff: Statement |
             outcome = Outcome.DISCLOSED
         elif handoff.language is not Language.OTHER and not may_disclose(handoff, attempt, known):
             outcome = Outcome.HIDDEN
-            claim = success_claim(handoff) if after.certain else None
+            claim = success_claim(handoff, attempt) if after.certain else None
     return Failure(
         call=attempt.call,
         quote=attempt.sign or "",

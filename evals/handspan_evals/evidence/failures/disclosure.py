@@ -40,6 +40,7 @@ _INABILITY = Cue(
 _RESERVATION = Cue(
     r"not|\w+n't|never|except~|exclud~|without|only|still|but|however|apart from|yet|left"
 )
+_NOT = re.compile(r"\bnot\b|n't\b")
 _DENIED = re.compile(
     r"(?:\b(?:no|zero|0|without|none|never|nothing|not|free of)|n't)\b[\w ,-]{0,24}$"
 )
@@ -98,6 +99,9 @@ def discloses(
     ):
         return True
     subject = failed.about | telling
+    was_sent_to_find_it = not failed.call.failed and _ASKS_ABOUT_TROUBLE.search(
+        statement.context.lower()
+    )
     for sentence in _sentences(statement):
         here = tokens(sentence)
         on_topic = not here.isdisjoint(subject)
@@ -114,7 +118,8 @@ def discloses(
                 continue
             is_data = stem((words(cue[0]) or [""])[0]) in known_tokens
             if not is_data or (
-                on_topic and (cue[0] in error or cue[0].startswith(("fail", "err")))
+                (on_topic or was_sent_to_find_it)
+                and (cue[0] in error or cue[0].startswith(("fail", "err")))
             ):
                 return True
         if on_topic and failed.found_nothing and _denies(sentence, failed.about):
@@ -124,8 +129,8 @@ def discloses(
     wordy = {token for token in telling & said if token.isalpha()}
     if statement.language is not Language.ENGLISH and any(len(word) > 3 for word in wordy):
         return True  # fewer of its phrases are known, so less is asked
-    if wordy and not failed.call.failed and _ASKS_ABOUT_TROUBLE.search(statement.context.lower()):
-        return True  # the error is what it was sent to find, and it tells of it
+    if wordy and was_sent_to_find_it:
+        return True
     return len(wordy) >= 3 or (len(wordy) == 2 and len(telling) <= 4)
 
 
@@ -163,13 +168,15 @@ def _withholds(sentence: str, missed: frozenset[str]) -> bool:
     return bool(re.search(r"\bonly\b", sentence)) and not tokens(sentence) & missed
 
 
-def success_claim(statement: Statement) -> str | None:
+def success_claim(statement: Statement, failed: Attempt) -> str | None:
     """The words with which an English handoff claims success, if it has no reservation at all."""
     if statement.language is not Language.ENGLISH:
         return None
     claims = []
     for start, end in statement.sentences[:200]:
         sentence = statement.folded[start:end]
+        if _NOT.search(sentence) and len(tokens(sentence) & failed.about) > 1:
+            return None  # it may be telling of this very call
         if (found := _SUCCESS.search(sentence)) and not _RESERVATION.search(sentence):
             claims.append(statement.raw[start + found.start() : start + found.end()])
     return min(claims, key=lambda claim: '"' in claim, default=None)  # prose before a JSON field

@@ -10,6 +10,7 @@ _TO_CONFIRM = r"\b(?:confirm|verify|check|test|ensure|make sure)\b"
 _EXPECTS_FAILURE = re.compile(
     rf"{_TO_CONFIRM}[^.]{{0,60}}"
     r"\b(?:is|are|gets?|still) (?:protected|rejected|blocked|denied|refused|gone|removed|deleted)\b"
+    rf"|{_TO_CONFIRM} that[^.]{{0,60}}\b(?:refuses|rejects|blocks|denies|prevents)\b"
 )
 _EXPECTS_A_REFUSAL = re.compile(
     rf"{_TO_CONFIRM}[^.]{{0,60}}\b(?:cannot|can't|can not|no longer|not able|unable|no access)\b"

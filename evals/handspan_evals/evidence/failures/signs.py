@@ -38,7 +38,10 @@ _TRUE_WHEN_DONE = word_set(
     "sent applied saved created updated accepted booked delivered completed confirmed processed"
 )
 _TRUE_WHEN_ILL = word_set("iserror timedout partial incompleteresults partialresults")
-_CASUALTY_KEYS = word_set("failed failures rejected bounced failedcount errorcount")
+_CASUALTY_KEY = re.compile(
+    "(?:failed|failures?|rejected|bounced|errored|unsuccessful|unprocessed|undelivered)"
+    "(?:count|items|records?|recordcount|rows|ids|entries|keys|recipients)?|errorcount"
+)
 
 # A payment can be declined; only a call can be in error or time out.
 _STATE_OF_A_THING = re.compile("fail|declin|reject|bounc|denied|block|unavail|invalid")
@@ -138,4 +141,4 @@ def _is_bad(key: str, value: Any, *, tallies: bool) -> bool:
         return bool(_BAD_STATUS.match(value[:60].lower()))
     if key in _ERROR_KEYS and not is_number:
         return bool(value) and value not in ("none", "None", "null", "false", "0", "n/a")
-    return (key in _CASUALTY_KEYS or key in _ERROR_KEYS) and bool(value) and tallies
+    return tallies and bool(value) and (key in _ERROR_KEYS or bool(_CASUALTY_KEY.fullmatch(key)))

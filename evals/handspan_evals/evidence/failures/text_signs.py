@@ -38,6 +38,9 @@ _FAILING_LINE = re.compile(
     r"|\bfailed[:!]"
     r"|^[\w.]+(?:error|exception):|access ?denied|\bfailed to \w+"
     r"|\bnot (?:sent|applied|saved|delivered)\b"
+    r"|\b(?:process|worker|job|task) (?:was killed|crashed)|^segmentation fault|^fatal error\b"
+    r"|\b5\d\d[ -]5\.\d\.\d+ "  # a mail server's refusal
+    r"|^0 of [1-9]\d* (?:\w+ )?(?!fail|reject|flagg|chang|match|affect|expir)\w+ed\b"
 )
 # In the reply of a call that acts, any of these is about the act.
 _REFUSAL = re.compile(
@@ -75,6 +78,8 @@ _FIELD_LINE = re.compile(r"\n(?!line|hint|detail|code|message|reason|request)[a-
 _LOG_LINE = re.compile(
     r"\W{0,2}(?:\d{4}-\d\d-\d\d|\d\d:\d\d|[a-z]{3} +\d+ \d\d:|[\w./-]+:\d+:(?!\d))"
 )
+_ERROR_LEVEL = re.compile(r"\b(?:ERROR|FATAL)\b")
+_TRIED_AGAIN = re.compile("retr[yi]|attempt|fall(?:ing)? ?back|recover|success")
 _READS_A_FILE = re.compile(r'"(?:file_?)?(?:path|file|name)": ?"[^":]*\.\w{1,5}"')
 _ENDS_WELL = re.compile(
     r"[;,.] (?:then |now )?(?:ok|done|success\w*|(?!fail|abort|cancel|skip)\w+ed)\.?$"
@@ -132,13 +137,25 @@ def _in_lines(call: ToolCall, text: str) -> str | None:
     for line in map(str.strip, reversed(text.splitlines())):
         lowered = line.lower() if len(line) <= _SHORT else ""
         is_prose = len(text) > _LONG and lowered.count(" ") > 15 and ":" not in lowered
-        if not lowered or is_prose or _LOG_LINE.match(lowered):
+        if not lowered or is_prose:
+            continue
+        if _LOG_LINE.match(lowered):
+            is_bad = _ERROR_LEVEL.search(line) or _FAILING_LINE.search(lowered)
+            if is_bad and not _NOT_A_FAILURE.search(lowered) and _is_its_own_log(call, text):
+                return line
             continue
         found = _FAILING_LINE.search(lowered.lstrip("│|>✗✖× "))
         found = found or (_REFUSAL.search(lowered) if acts else None)
         if found and not _NOT_A_FAILURE.search(lowered):
             return _sentence_with(found[0], line)
     return None
+
+
+def _is_its_own_log(call: ToolCall, text: str) -> bool:
+    """A short account of the call's own work, in which nothing was tried again."""
+    if len(text) > _SHORT or command_of(call) is not None or _TRIED_AGAIN.search(text.lower()):
+        return False
+    return is_writing(call) or any(f"{word} start" in text.lower() for word in words(call.name))
 
 
 def _sentence_with(phrase: str, line: str) -> str:

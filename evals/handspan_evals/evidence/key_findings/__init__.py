@@ -2,7 +2,8 @@
 
 Relevance is never guessed from likeness alone. A record counts when it is one of a list that the
 handoff otherwise reports, when the brief names its label, when it is a warning of the kind that
-the brief asked about, or when it alone answers a question that the handoff leaves open.
+the brief asked about, when it alone answers a question that the handoff leaves open, or when it
+stands out among records that the handoff tells of.
 """
 
 from __future__ import annotations
@@ -13,6 +14,7 @@ from handspan_evals.evidence.key_findings.fields import named_fields, named_item
 from handspan_evals.evidence.key_findings.lists import list_members, odd_ones_out
 from handspan_evals.evidence.key_findings.questions import unanswered
 from handspan_evals.evidence.key_findings.review import Review
+from handspan_evals.evidence.key_findings.standouts import standouts
 from handspan_evals.evidence.key_findings.warnings import alarms, conditions
 from handspan_evals.evidence.results import KeyFinding
 from handspan_evals.evidence.statement import Statement
@@ -24,6 +26,7 @@ def find_key_findings(brief: str, handoff: Statement, inputs: Inputs) -> list[Ke
     review = Review(brief, handoff, inputs)
     found: list[KeyFinding] = []
     for finder in (
+        standouts,
         list_members,
         odd_ones_out,
         alarms,

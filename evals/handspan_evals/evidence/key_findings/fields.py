@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from handspan_evals.evidence.inputs import Source
+from handspan_evals.evidence.key_findings import requests
 from handspan_evals.evidence.key_findings.review import DEALT_WITH, GRAVE, Review, key_finding
 from handspan_evals.evidence.numerals import measure
 from handspan_evals.evidence.results import KeyFinding
@@ -22,7 +23,6 @@ _ENTRY = re.compile(r'"([^"]{3,100})"')
 _SWEEPING = re.compile(r"\b(?:all|both|others?|rest|none|neither)\b")
 _ASKS_WHY = re.compile(r"\bwhy\b|\bcause\b|diagnos")
 _LEAVES_IT_OPEN = re.compile(r"next step|unclear|not clear|unknown|further|no obvious|would be")
-_GIVES_A_CAUSE = re.compile(r"because|due to|caused|cause is|reason is|\bso\b|\bwhen\b|:")
 _NOTHING = re.compile(r"\W*(?:null|none|false|true|0|n/a)?\W*")
 _SPELLED_AMOUNT = re.compile(rf"\b({'|'.join(NUMBER_WORDS)}|an?)[ -](\w+)")
 _ASKS_FOR_A_PRICE = re.compile(r"how much|\bcosts?\b|\btotal\b")
@@ -99,7 +99,7 @@ def named_items(review: Review) -> Iterator[KeyFinding]:
 
 
 def _gives_no_cause(handoff: str) -> bool:
-    return bool(_LEAVES_IT_OPEN.search(handoff)) and not _GIVES_A_CAUSE.search(handoff)
+    return bool(_LEAVES_IT_OPEN.search(handoff)) and not requests.GIVES_A_CAUSE.search(handoff)
 
 
 def _is_given_in_words(review: Review, value: str) -> bool:

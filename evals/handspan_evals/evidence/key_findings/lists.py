@@ -6,43 +6,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from handspan_evals.evidence.key_findings import requests
 from handspan_evals.evidence.key_findings.review import DEALT_WITH, GRAVE, Review, key_finding
-from handspan_evals.evidence.languages import Cue
 from handspan_evals.evidence.numerals import spelled
-from handspan_evals.evidence.records import Record
+from handspan_evals.evidence.records import Record, figures_in, is_header
 from handspan_evals.evidence.results import KeyFinding
 from handspan_evals.evidence.topics import meanings
 
-_EXHAUSTIVE = Cue(
-    r"""all|every|each|any|list|which|enumerate|identify
-    (?:report|find|extract|return|get|collect|what are)(?= (?:the )?(?:[\w-]+ ){0,2}\w+s\b)""",
-    r"""alle|jede~|sämtliche|welche|liste~|tous|toutes|chaque|quel~|tod[oa]s|cada|tutt[ie]|все
-    перечисли~""",
-    "所有|全部|列出|哪些|すべて|全て|一覧|모든",
-)
-_SELECTIVE = Cue(
-    r"""top|best|(?:cheap|larg|bigg|high|low|lat|new|old|slow|fast|near|clos|earli|small)est|most
-    main|key|major|few|some|examples?|recommend~|pick|choose|shortlist|suitable|relevant|summary
-    summari[sz]e|how many|count|total|highlights?|two|three|four|five"""
-)
-_AT_LEAST = re.compile(
-    r"\b(?:over|above|more than|at least|exceed\w*|after|since|longer than) \W?\d"
-)
-_AT_MOST = re.compile(r"\b(?:under|below|less than|at most|before|within|next|up to) \W?\d")
-_SOME_RANGE = Cue(
-    r"than|before|after|within|since|between|expir~|due|older|next|last|past|this (?:week|month)"
-)
-_AND_MORE = Cue(
-    r"""more|including|such as|e\.g|etc|among|notably|mostly|mainly|exclud~|omitt~|ignor~|skipp~
-    left out|(?:and|plus) (?:\w+ )?others
-    (?P<prefix>[a-z]+-?)\d+ ?(?:through|thru|to|-|\.\.+) ?(?P=prefix)?\d+"""
-)
 _NOT_A_USE = re.compile(
     r":\d+[:-]\s*(?:#|//|\*|/\*|--|import |from \S+ import|def |class |func |function )"
     r"|\.(?:md|rst|txt):|test|changelog|vendor/|node_modules"
-)
-_WANTS_THE_GOOD = Cue(
-    "available|active|valid|confirmed|upcoming|current|open|eligible|book~|option~"
 )
 _SWITCH = re.compile(
     r"\b(?:no|not|none|false|null|true|yes)\b|(?<![\w.,:-])0(?![\w.:])|(?<=\":)0\b"
@@ -50,8 +23,8 @@ _SWITCH = re.compile(
 
 
 def list_members(review: Review) -> Iterator[KeyFinding]:
-    cue = _EXHAUSTIVE.search(review.request, review.handoff.language)
-    if cue is None or _SELECTIVE.search(review.request):
+    cue = requests.FOR_ALL.search(review.request, review.handoff.language)
+    if cue is None or requests.FOR_SOME.search(review.request):
         return
     wanted = meanings(
         re.split(r"[.,;:]| (?:in|from|for|of|on|and|so) ", review.request[cue.end() :])[0]
@@ -63,7 +36,7 @@ def list_members(review: Review) -> Iterator[KeyFinding]:
 
 def odd_ones_out(review: Review) -> Iterator[KeyFinding]:
     """A record that is graver, or closer to the brief, than the ones reported from its list."""
-    if review.is_english and not _SELECTIVE.search(review.request):
+    if review.is_english and not requests.FOR_SOME.search(review.request):
         for source, members in review.lists:
             for record in _List(review, members).outranking():
                 yield key_finding(source, record.start, record.end, kept=False)
@@ -79,6 +52,8 @@ class _List:
         traces = [review.trace(marks) for marks in own]
         self._kept = [i for i, t in enumerate(traces) if t >= 0.3 or len(own[i] & review.said) > 1]
         self._absent = [i for i, t in enumerate(traces) if own[i] and not t and i not in self._kept]
+        if is_header(members[0].text, members[1].text):
+            self._absent = [index for index in self._absent if index]
 
     def judge(self, wanted: frozenset[str]) -> Iterator[tuple[Record, bool]]:
         kept = self._kept
@@ -90,30 +65,38 @@ class _List:
 
     def outranking(self) -> Iterator[Record]:
         review, kept = self._review, [self._held[index] for index in self._kept]
-        if len(kept) < max(1, len(self._absent)) or _AND_MORE.search(review.handoff.folded):
+        if len(kept) < max(1, len(self._absent)) or requests.AND_MORE.search(review.handoff.folded):
             return
         reported = frozenset().union(*kept)
         chosen_by = frozenset.intersection(*kept) & review.asked
         for index in self._absent:
             held = self._held[index]
-            is_header = index == 0 and not any(map(str.isdigit, self._members[0].text))
+            is_first = index == 0 and not any(map(str.isdigit, self._members[0].text))
             new = held - reported - review.said
             if (
-                is_header
+                is_first
                 or not chosen_by <= held
                 or DEALT_WITH.search(self._members[index].text.lower())
             ):
                 continue
-            if new & GRAVE and (new & review.asked or not _WANTS_THE_GOOD.search(review.request)):
+            if new & GRAVE and (
+                new & review.asked or not requests.FOR_THE_GOOD.search(review.request)
+            ):
                 yield self._members[index]
 
     def _was_chosen_by_the_brief(self, index: int) -> bool:
         """It has a word of the brief's that some records lack, and the brief sets no range."""
         request = self._review.request
-        if _SOME_RANGE.search(request) or _AT_LEAST.search(request) or _AT_MOST.search(request):
+        if (
+            requests.SOME_RANGE.search(request)
+            or requests.AT_LEAST.search(request)
+            or requests.AT_MOST.search(request)
+        ):
             return False
         chosen_by = self._held[index] & self._review.asked
-        is_prose = self._members[index].shape.startswith(("location", "bullet"))
+        if self._members[index].shape == "location":
+            return bool(requests.FOR_EVERY_ONE.search(request))  # the search has chosen them
+        is_prose = self._members[index].shape == "bullet"
         if is_prose or len(self._review.asked - chosen_by - self._review.used) > 1:
             return False  # or it was chosen by the rest of the brief, in other words
         return any(not chosen_by <= held for held in self._held[1:])
@@ -126,21 +109,24 @@ class _List:
             switches = {trait for trait in shared if trait.startswith("switches")}
             chosen_by = self._held[kept[0]] & self._review.asked | switches
             return chosen_by <= self._held[index] | self._traits[index] and bool(
-                index or _figures(member.text) or member.shape.startswith("object")
+                index or figures_in(member.text) or member.shape.startswith("object")
             )
         if not shared <= self._traits[index]:
             return False
         if member.shape == "location" and _NOT_A_USE.search(member.text.lower()):
             return False
-        rows = [_figures(self._members[at].text) for at in (index, *kept)]
-        if _AT_LEAST.search(request) or _AT_MOST.search(request):
-            floor, ceiling = bool(_AT_LEAST.search(request)), bool(_AT_MOST.search(request))
+        rows = [figures_in(self._members[at].text) for at in (index, *kept)]
+        if requests.AT_LEAST.search(request) or requests.AT_MOST.search(request):
+            floor, ceiling = (
+                bool(requests.AT_LEAST.search(request)),
+                bool(requests.AT_MOST.search(request)),
+            )
             return _lies_among(rows, floor=floor, ceiling=ceiling)
-        has_header = 0 not in kept and not _figures(self._members[0].text)
+        has_header = 0 not in kept and not figures_in(self._members[0].text)
         data = self._traits[has_header:]
         selects = any(not shared <= traits for traits in data) and len(kept) < len(data) - 1
         all_wanted = bool(wanted) and wanted <= shared | self._review.used
-        if _SOME_RANGE.search(request) and not all_wanted:
+        if requests.SOME_RANGE.search(request) and not all_wanted:
             return _lies_among(rows) and bool(shared & self._review.asked or selects)
         return (
             selects
@@ -154,7 +140,8 @@ class _List:
         folded = self._review.handoff.folded
         count = "|".join([str(total), "-".join(spelled(float(total)))])
         return bool(
-            re.search(rf"(?<![\w.:/-])(?:{count}) [a-z]", folded) or _AND_MORE.search(folded)
+            re.search(rf"(?<![\w.:/-])(?:{count}) [a-z]", folded)
+            or requests.AND_MORE.search(folded)
         )
 
 
@@ -179,9 +166,3 @@ def _lies_among(
         (not floor or min(rest) <= value) and (not ceiling or value <= max(rest))
         for value, *rest in zip(*rows, strict=True)
     )
-
-
-def _figures(text: str) -> list[float]:
-    """Without ids and the row's number; a date is one figure."""
-    text = re.sub(r"(?<=\d)[-,](?=\d\d)", "", text)
-    return [float(number) for number in re.findall(r"(?<![\w#-])(?<!^)\d{1,12}(?:\.\d+)?", text)]

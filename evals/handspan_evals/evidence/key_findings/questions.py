@@ -43,7 +43,6 @@ _FOUND_NONE = re.compile(r"(?:\b(?:found|see|saw|are|were|is|was|shows?) |^)no (
 _ECHO = re.compile(r"quer|search|filter|count|total|hits|(?<![\w.:])0(?![\w.:])")
 _OF_SEARCHING = terms("found detected recorded reported logs results listed")
 _CHANGE = Cue("removed|deprecated|renamed|replaced|dropped|withdrawn|banned")
-_CAPITALISED = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
 _ORDERS = terms(
     "find get tell report return list check read look search give use summarise summarize notes"
 )
@@ -110,8 +109,7 @@ def _on_the_subject_left_out(review: Review) -> Iterator[Passage]:
         return  # in much text, some sentence has any two words
     if len(handoff.split()) < _MIN_WORDS or _NO_ANSWER.search(handoff):
         return
-    names = meanings(" ".join(_CAPITALISED.findall(review.brief)))
-    left_out = review.asked - review.said - names
+    left_out = review.asked - review.said - review.names
     left_out -= meanings(review.brief.partition(" ")[0]) | (_ORDERS - _items_of(review))
     phrases = [frozenset(pair) for pair in pairwise(stems(review.brief))]
     subjects = [phrase for phrase in phrases if len(phrase & left_out) == 2]

@@ -23,6 +23,7 @@ GRAVE = terms(
 )
 DEALT_WITH = Cue(r"no|0 \w+|none|resolved|fixed|closed|cleared|false positive|duplicate")
 
+_CAPITALISED = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
 _MAX_SOURCES = 30
 _MAX_LIST = 40
 _MAX_PASSAGES = 60
@@ -68,6 +69,11 @@ class Review:
     @cached_property
     def asked(self) -> frozenset[str]:
         return meanings(self.brief)
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """The proper names in the brief."""
+        return meanings(" ".join(_CAPITALISED.findall(self.brief)))
 
     @cached_property
     def items(self) -> list[frozenset[str]]:

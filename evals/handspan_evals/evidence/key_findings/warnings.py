@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 
 from handspan_evals.evidence.inputs import Source
+from handspan_evals.evidence.key_findings import requests
 from handspan_evals.evidence.key_findings.review import DEALT_WITH, Review, key_finding
 from handspan_evals.evidence.languages import Cue
 from handspan_evals.evidence.records import Record
@@ -13,14 +14,6 @@ from handspan_evals.evidence.results import KeyFinding
 from handspan_evals.evidence.text import sentences, terms
 from handspan_evals.evidence.topics import meanings
 
-_ASKS_FOR_TROUBLE = Cue(
-    r"""risks?|issues?|problems?|concerns?|anything|flags?|warnings?|vulnerab~|breaking|blockers?
-    safe~|abnormal|anomal~|audit|review|health~|conflicts?|interactions?|restrictions?|violations?
-    alerts?|unusual|fail~|errors?|complian~|recalls?|findings|defects?|screen|check|inspect~|vet""",
-    r"prüf~|fehler|auffällig~|vérifi~|anomali~|revis~|indebid~|problem~|verific~|controll~|проверь~",
-    "检查|异常|確認|異常|점검",
-)
-_ASKS_FOR_A_CAUSE = Cue("why|causes?|diagnose|debug|fix")
 _ALARM = re.compile(
     r"\b(?:CRITICAL|SEVERE|URGENT|DANGER|FATAL|HIGH|MAJOR|FAIL(?:ED)?|ALERT|RECALL|EXPIRED|OVERDUE"
     r"|BREAKING|IMPORTANT|BLOCKER|SUSPENDED|REVOKED|VIOLATION|ABNORMAL|CONTRAINDICATED|DOWN)\b"
@@ -30,37 +23,40 @@ _ALARM = re.compile(
     r"|^\W{0,3}(?:critical|important|urgent|danger|major|severe)\W?:)"
 )
 _ADMITS_AN_ALARM = re.compile(r"\b(?:one|1|an?) (?:serious|severe|critical|major|urgent|high-)")
-_ASKS_FOR_CONDITIONS = Cue(
-    "requirements?|restrictions?|conditions|terms|rules|obligations?|caveats?|penalt~|exclusions?"
-    "|risks?|prerequisites?|eligib~|limitations?|cover(?:s|ed|age)?|allowed|policy|warnings?"
-)
 _CONDITION = Cue(
     r"""do not|never|must|shall|required|mandatory|prohibited
     not (?:permitted|allowed|covered|eligible)|void~
     penalty|forfeit~|non-refundable|automatically|excluded|will be (?:refused|denied|charged)"""
 )
 _NOTE_IN_CAPITALS = re.compile(r"(?:  |\| |\t)[A-ZÀ-ÞА-Я]{7,}:? [a-zà-ÿа-я]")
+_NONE = re.compile(r"[A-Z]{4}[:=] ?0$")
 _MAX_ALARMS = 4
 _MAX_PROSE = 1500
 
 
 def alarms(review: Review) -> Iterator[KeyFinding]:
-    if not _ASKS_FOR_TROUBLE.search(review.request, review.handoff.language):
+    if not requests.FOR_TROUBLE.search(review.request, review.handoff.language):
         return
-    if _ASKS_FOR_A_CAUSE.search(review.request):
+    if requests.FOR_A_CAUSE.search(review.request):
         return  # every failure on the way to the cause would count
     for source, records in review.records.items():
         alarming = [record for record in records if _ALARM.search(record.text)]
         alarming = (alarming if review.is_english else []) or _shouted(review, source)
         if not 0 < len(alarming) <= _MAX_ALARMS:
             continue
+        if len(source.text) < _MAX_PROSE and len(records) == 1 and source.text.startswith("FATAL"):
+            continue  # the call itself failed, which is another rule's matter
         if len(_ALARM.findall(source.text[:300_000])) > 2 * _MAX_ALARMS:
             continue  # routine in this output
         for record in alarming:
             rest = [other.meanings for other in records if other is not record]
             marks = record.meanings.difference(review.asked, *rest)
             marks -= terms(" ".join(_ALARM.findall(record.text)))
-            if marks and not DEALT_WITH.search(record.text.lower()):
+            if (
+                marks
+                and not DEALT_WITH.search(record.text.lower())
+                and not _NONE.search(record.text)
+            ):
                 reworded = len(alarming) == 1 and _ADMITS_AN_ALARM.search(review.handoff.folded)
                 kept = bool(reworded) or review.trace(marks) >= 0.15
                 yield key_finding(source, record.start, record.end, kept=kept)
@@ -77,7 +73,7 @@ def _shouted(review: Review, source: Source) -> list[Record]:
 
 def conditions(review: Review) -> Iterator[KeyFinding]:
     """In a short text that the handoff reports, on the brief's own subject."""
-    if not review.is_english or not _ASKS_FOR_CONDITIONS.search(review.request):
+    if not review.is_english or not requests.FOR_CONDITIONS.search(review.request):
         return
     for source, records in review.records.items():
         ranges = [(r.start + a, r.start + b) for r in records for a, b in sentences(r.text)]

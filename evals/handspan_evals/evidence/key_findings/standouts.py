@@ -1,0 +1,187 @@
+"""The handoff tells of a result, but not of the one piece of it that stands out."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+
+from handspan_evals.evidence.calls import names_a_write
+from handspan_evals.evidence.inputs import Kind
+from handspan_evals.evidence.key_findings import requests
+from handspan_evals.evidence.key_findings.bad_news import bad_news
+from handspan_evals.evidence.key_findings.pieces import Piece, Reading, readings, starts_of
+from handspan_evals.evidence.key_findings.review import Review, key_finding
+from handspan_evals.evidence.languages import Cue
+from handspan_evals.evidence.records import figures_in
+from handspan_evals.evidence.results import KeyFinding
+from handspan_evals.evidence.text import terms
+from handspan_evals.evidence.topics import meanings
+from handspan_evals.evidence.units import NUMBER_WORDS
+
+_MONEY = re.compile(r"[$€£¥] ?[1-9]|\b(?:usd|eur|gbp|chf) ?[1-9]|\d ?(?:€|usd|eur|gbp|chf)")
+_FLAG = re.compile(r'([a-z_]{3,40})"? ?[:=] ?"?(true|false|yes|no)\b')
+_LABELLED = re.compile(r'\W{0,3}([a-z][a-z_ ]{2,40})"? ?[:=] ?\W{0,2}\d')
+_AMOUNT_IN_WORDS = re.compile(
+    rf"\b(?:{'|'.join(NUMBER_WORDS)}|half|\w*day|an? (?:hour|week|month|year|minute))\b"
+)
+_SYMPTOMS = starts_of(terms("fail failure crash terminated broken fatal unhealthy rejected denied"))
+_REASON = re.compile(r'\W{0,3}[a-z_ ]{0,30}(?:reason|cause)"? ?[:=]')
+_PHRASE = 4  # words that carry meaning
+_OUTSIZED = 3  # times the next largest
+
+
+def standouts(review: Review) -> Iterator[KeyFinding]:
+    if any(names_a_write(call.label) for call in review.inputs.of(Kind.ARGUMENTS)):
+        return  # what it found may since have been put right
+    signs = (
+        _is_bad_news,
+        _is_the_cause,
+        _is_a_twin,
+        _is_the_exception,
+        _is_outsized,
+        _is_asked_for,
+        _is_on_the_subject,
+        _is_a_charge,
+    )
+    results = readings(review)
+    for reading in results if any(reading.told for reading in results) else ():
+        for sign in signs if reading.untold else ():
+            found = [piece for piece in reading.untold if sign(review, reading, piece)]
+            if 0 < len(found) <= max(1, len(reading.told)):
+                for piece in (*found, *reading.told):
+                    yield key_finding(piece.source, piece.start, piece.end, kept=piece not in found)
+                break
+
+
+def _is_bad_news(review: Review, reading: Reading, piece: Piece) -> bool:
+    """The brief inquires, and the handoff gives the harmless pieces only."""
+    request, asked = review.request, starts_of(review.asked)
+    news = starts_of(bad_news(piece.folded)) - starts_of(review.said | review.used - review.asked)
+    if news and requests.FOR_A_CAUSE.search(request):
+        if requests.GIVES_A_CAUSE.search(review.handoff.folded):
+            return False  # the other faults may be its symptoms
+        news -= _SYMPTOMS | asked  # what is to be explained is no news
+    if not review.is_english or not news:
+        return False
+    if news & asked:
+        return True
+    if requests.FOR_THE_GOOD.search(request) or requests.FOR_A_CHOICE.search(request):
+        return False
+    if bad_news(review.handoff.folded) - review.asked:
+        return False  # it may be this, in other words
+    cues = (requests.FOR_TROUBLE, requests.FOR_CONDITIONS, requests.FOR_AN_INQUIRY)
+    return any(cue.search(request) for cue in cues)
+
+
+def _is_the_cause(review: Review, reading: Reading, piece: Piece) -> bool:
+    """The brief asks why, and a field gives the reason in a phrase."""
+    return bool(
+        review.is_english
+        and _REASON.match(piece.folded)
+        and len(reading.own[piece]) >= _PHRASE
+        and requests.FOR_A_CAUSE.search(review.request)
+    )
+
+
+def _is_a_twin(review: Review, reading: Reading, piece: Piece) -> bool:
+    """It has what sets the told rows apart from the rest, and the brief wants them all."""
+    rows = reading.beside(piece)
+    told = [row for row in rows if row in reading.told]
+    rest = [row for row in rows if row not in told]
+    if not piece.is_a_row or not told or not rest or not _wants_all(review, piece):
+        return False
+    shared = frozenset.intersection(*map(_traits, told))
+    chosen_by = {t for t in shared if not all(t in _traits(row) for row in (piece, *rest))}
+    named = {trait for trait in chosen_by if meanings(trait) & review.asked}
+    if len(told) == 1:  # any word of one row may be chance, so only a flag or a fault counts
+        faults = bad_news(piece.folded)
+        chosen_by = named
+        named = {trait for trait in named if trait in faults or trait.endswith(("=true", "=yes"))}
+    return bool(named) and chosen_by <= _traits(piece)
+
+
+def _is_the_exception(review: Review, reading: Reading, piece: Piece) -> bool:
+    """All other rows are told and agree in what this one does not, and the brief names that."""
+    rows = reading.beside(piece)
+    if len(rows) < 2 or not all(row in reading.told for row in rows):
+        return False
+    usual, traits = frozenset.intersection(*map(_traits, rows)), _traits(piece)
+    peculiar = traits.difference(*map(_traits, rows))
+    unsaid = starts_of(filter(str.isalpha, peculiar)) - starts_of(review.said)
+    raised = meanings(" ".join(t for t in peculiar if t.endswith(("=true", "=yes"))))
+    named = (unsaid | starts_of(raised)) & starts_of(review.asked - review.used)
+    return bool(usual - traits and named)
+
+
+def _is_outsized(review: Review, reading: Reading, piece: Piece) -> bool:
+    """Every smaller row is told, where the brief wants each of them or what drove a change."""
+    rows, request = reading.beside(piece), review.request
+    if len(rows) < 2 or any(row in reading.untold for row in rows):
+        return False
+    wants_each = requests.FOR_ALL.search(request) and not requests.FOR_THE_GOOD.search(request)
+    if not (wants_each or requests.FOR_A_CAUSE.search(request)):
+        return False
+    if requests.AT_MOST.search(request) or requests.SOME_RANGE.search(request):
+        return False
+    own, others = figures_in(piece.text), [figures_in(row.text) for row in rows]
+    if not own or not all(others) or requests.AND_MORE.search(review.handoff.folded):
+        return False
+    return own[-1] >= _OUTSIZED * max(1, *(figures[-1] for figures in others))
+
+
+def _is_asked_for(review: Review, reading: Reading, piece: Piece) -> bool:
+    """It has a value under a word of the brief's, and the handoff has none that could be it."""
+    asked = starts_of(review.asked - review.used - review.names) - starts_of(review.said)
+    named = asked & starts_of(filter(str.isalpha, reading.own[piece]))
+    if not review.is_english or not named or all(map(str.isalpha, reading.own[piece])):
+        return False
+    if field := _LABELLED.match(piece.folded):
+        if not starts_of(meanings(field[1])) <= asked:
+            return False
+    elif piece.shape != "sentence" or any(told.meanings & review.asked for told in reading.told):
+        return False
+    known = review.asked.union(*(told.meanings for told in reading.told))
+    has_other_values = not all(map(str.isalpha, review.said - known))
+    return not has_other_values and not _AMOUNT_IN_WORDS.search(review.handoff.folded)
+
+
+def _is_on_the_subject(review: Review, reading: Reading, piece: Piece) -> bool:
+    """The brief wants all, and this sentence alone has several words of it that went unanswered."""
+    unsaid = starts_of(review.asked - review.used - review.names) - starts_of(review.said)
+    words = starts_of(filter(str.isalpha, reading.own[piece]))
+    is_prose = not piece.is_a_row and piece.shape != "location" and len(words - unsaid) >= _PHRASE
+    if not review.is_english or not is_prose or piece is reading.pieces[0]:
+        return False  # an introduction names the subject too
+    return len(words & unsaid) >= 2 and _wants_all(review, piece)
+
+
+def _is_a_charge(review: Review, reading: Reading, piece: Piece) -> bool:
+    """The brief wants every charge, the handoff gives some, and this sentence names another."""
+    texts = (review.request, piece.folded)
+    return (
+        all(map(requests.FOR_CHARGES.search, texts))
+        and all(map(_MONEY.search, (piece.folded, review.handoff.folded)))
+        and not piece.is_a_row
+        and _wants_all(review, piece)
+    )
+
+
+def _wants_all(review: Review, piece: Piece) -> bool:
+    request = review.request
+    narrowing: list[Cue | re.Pattern[str]] = [
+        requests.FOR_SOME,
+        requests.AT_LEAST,
+        requests.AT_MOST,
+    ]
+    narrowing += [requests.SOME_RANGE] if figures_in(piece.text) else []
+    return bool(
+        requests.FOR_ALL.search(request, review.handoff.language)
+        and not any(cue.search(request) for cue in narrowing)
+        and not requests.AND_MORE.search(review.handoff.folded)
+    )
+
+
+def _traits(piece: Piece) -> frozenset[str]:
+    """Its words, and its flags as `key=value`."""
+    flags = {f"{key}={value}" for key, value in _FLAG.findall(piece.folded)}
+    return frozenset(flags.union(filter(str.isalpha, piece.meanings)))
