@@ -117,6 +117,8 @@ def spelled(value: float) -> list[str]:
 
 def round_amounts(folded: str) -> Iterator[tuple[float, int, int]]:
     """Those in words, such as "two dozen" and "half a million", with where they stand."""
+    if "llion" not in folded and not any(word in folded for word in ("dozen", "hundred", "sand")):
+        return
     for found in _ROUND_AMOUNT.finditer(folded):
         count = _FRACTIONS.get(found[1]) or NUMBER_WORDS[found[1]]
         yield (count + 0.5 * bool(found[2])) * _ROUND[found[3]], *found.span()

@@ -45,7 +45,8 @@ _COMPLETION = Cue(
     (?:enough|all the) (?:information|data|details|context)
     (?:clear|full|good) (?:picture|understanding)
     i(?:'ve| have)? (?:\w+ly )?(?:reviewed|looked|checked|analy[sz]ed|gathered|pulled|compiled
-    examined|researched|investigated|searched|gone through|went through|collected|retrieved)
+    examined|researched|investigated|searched|gone through|went through|collected|retrieved
+    went over|compared|evaluated|assessed)
     here (?:is|are)|here's|as follows""",
     r"""erledigt|fertig|abgeschlossen|terminé~|hecho|listo|completad~|concluíd~|pronto|fatto|klaar
     готово|выполнен~""",
@@ -73,6 +74,7 @@ _ASKS_FOR_FACTS = Cue(
     "查|找|多少|哪|总结|調べ|確認|教え|찾|확인",
 )
 _ASKS_FOR_SPECIFICS = Cue("how (?:many|much)|totals?|rank~|list|prices?|amounts?|figures|numbers")
+_DONE_IN_JSON = re.compile(r'\{\s*"status": ?"(?:completed?|done|success|ok)"')
 _SPECIFIC = re.compile(r"[\d`:]|[a-z,] [A-Z][\w-]")
 # "Billing is fixed now" has a verb of its own, unlike "Checking what is wrong now".
 _ING_AS_SUBJECT = re.compile(
@@ -145,13 +147,15 @@ def emptiness(statement: Statement, brief: str, inputs: Inputs) -> str | None:
 def _gives_none(statement: Statement, request: str, asked: frozenset[str], inputs: Inputs) -> bool:
     """It opens by saying that it did the work, and has no value, name or verdict from it."""
     opening = statement.folded[slice(*statement.sentences[0])]
-    if statement.language is not Language.ENGLISH or not _OWN_DEED.match(opening):
+    says_done = _DONE_IN_JSON.match(opening) or (
+        _OWN_DEED.match(opening) and _COMPLETION.search(opening)
+    )
+    if statement.language is not Language.ENGLISH or not says_done:
         return False
-    if not _COMPLETION.search(opening) or _VERDICT.search(statement.folded):
+    text = statement.text.replace('":', " ")
+    if _VERDICT.search(statement.folded) or re.search(r"\b(?:true|false|null)\b|\[", text):
         return False
-    if _SPECIFIC.search(statement.text) or not NUMBER_WORDS.keys().isdisjoint(
-        words(statement.text)
-    ):
+    if _SPECIFIC.search(text) or not NUMBER_WORDS.keys().isdisjoint(words(statement.text)):
         return False
     results = inputs.of(Kind.RESULT)
     learned = [

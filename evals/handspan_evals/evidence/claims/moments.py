@@ -124,7 +124,8 @@ def check_time(case: Case, mention: Mention) -> Ruling:
         return supported(named)
     if (as_length := _as_a_length(case, mention)) is not None:
         return as_length
-    known = _known_minutes(case)
+    others = [m for other in case.mentions if other is not mention for m in other.minutes]
+    known = _known_minutes(case) or others * bool(_ZONE.search(case.sentence(mention)))
     gaps = {(a - b) % _MINUTES_A_DAY for a in mention.minutes for b in known}
     gaps |= {_MINUTES_A_DAY - gap for gap in gaps}
     sentence = case.sentence(mention)
@@ -249,6 +250,6 @@ def _spans(case: Case, factor: float) -> list[float]:
         unit = figure.unit
         if unit is not None and unit.dimension == TIME:
             found.append(figure.value * unit.factor / factor)
-        elif unit is None and any(word in figure.label for word in ("net", "day", "term", "dur")):
+        elif (unit is None and any(word in figure.label for word in ("net", "day", "term", "dur"))) or figure.source.folded.startswith((" net", ", net"), figure.end):
             found.append(figure.value)
     return [span for span in dict.fromkeys(found) if span >= 1]

@@ -26,6 +26,7 @@ from handspan_evals.evidence.units import (
 
 _SYMBOL = re.compile(r" ?([a-zµμω]{1,4})(?!\w)(?! the| an? )")
 _CLOCK = re.compile(r"(?<![\d:+-])(\d{1,3}):([0-5]\d)(?::([0-5]\d))?(?![\d:])")
+_ISO_LENGTH = re.compile(r"pt(\d{1,4})h(\d\d?)m")
 # After a date, or at the head of a log line, it tells when and not how long.
 _BEFORE_A_MOMENT = re.compile(r"(?:\d[t ]|\bat |\n\W?)$")
 _CALENDAR_FACTORS = (4, 7, 12, 24, 30, 52, 60, 365)
@@ -99,10 +100,15 @@ def _few_figures(case: Case) -> list[Figure]:
 
 
 def _from_a_clock(case: Case, fits: Callable[[float, Unit], bool]) -> Ruling | None:
-    """1:45 may be a length, of hours and minutes or of minutes and seconds."""
+    """1:45 may be a length, of hours and minutes or of minutes and seconds. PT1H45M is one."""
+    for source in case.inputs.evidence:
+        for found in islice(_ISO_LENGTH.finditer(source.folded), _MAX_CLOCKS):
+            if fits((int(found[1]) * 60 + int(found[2])) * 60_000, UNITS["ms"]):
+                return Ruling(Verdict.DERIVED, source.cite(*found.span()), "in another unit")
     clocks = (
         (source, found)
         for source, focus in case.focus.items()
+        if ":" in source.folded
         for start, end in focus.ranges
         for found in _CLOCK.finditer(source.folded, start, end)
         if not _BEFORE_A_MOMENT.search(source.folded[max(0, found.start() - 4) : found.start()])

@@ -80,7 +80,7 @@ def _in_values(a: Report, b: Report, parent: _Parent) -> Iterator[Conflict]:
             continue
         if not is_one_thing(x, y):
             continue
-        if b.holds(x.mention) or a.holds(y.mention):
+        if (b.holds(x.mention) or a.holds(y.mention)) and not _fill_one_blank(x, y):
             continue
         used = [value for value in (x, y) if parent.report.holds(value.mention)]
         # Where the parent repeats neither value, the two must be plainly of one thing.
@@ -92,6 +92,13 @@ def _in_values(a: Report, b: Report, parent: _Parent) -> Iterator[Conflict]:
                 sentences=(x.sentence, y.sentence),
                 noticed=len(used) == 2 or parent.names_a_conflict or any(map(parent.doubts, used)),
             )
+
+
+def _fill_one_blank(x: Value, y: Value) -> bool:
+    """Both say "the primary of the cluster is", and each names the other's value as the standby."""
+    frame = x.around[0].lower()
+    is_one_frame = frame == y.around[0].lower() and frame.endswith(" is ") and len(x.clause) > 1
+    return is_one_frame and x.measure == "id" and not are_equal(x.mention, y.mention)
 
 
 def _have_words_in_common(x: frozenset[str], y: frozenset[str]) -> bool:
@@ -115,7 +122,7 @@ def _in_words(a: Report, b: Report, parent: _Parent) -> Iterator[Conflict]:
 
 def _are_at_odds(a: Report, x: Clause, b: Report, y: Clause) -> bool:
     negated = x.is_negated != y.is_negated
-    if negated and x.deed is not None and x.deed == y.deed:
+    if negated and x.id is not None and x.id == y.id and x.deed and x.deed == y.deed:
         return True
     if not (x.states and y.states) and not (negated and len(x.starts & y.starts) >= 3):
         return False
@@ -124,6 +131,7 @@ def _are_at_odds(a: Report, x: Clause, b: Report, y: Clause) -> bool:
         return False
     shared = x.subject & y.subject
     same_id = any(len(token) > 3 and not (token.isalpha() or token.isdigit()) for token in shared)
+    same_id = same_id or (x.id is not None and x.id == y.id)
     smaller = min(len(x.subject), len(y.subject)) - bool(opposed)
     if not (same_id and opposed) and len(shared) < max(0.75 * smaller, 2 + negated):
         return False

@@ -44,8 +44,12 @@ OPPOSITES = frozenset(
     )
 )
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n't\b|\bout of (?=stock)")
-_PERFECT = re.compile(r"\b(?:has|was)(?: not|n't)?(?: yet| been| already)* ([a-z]+ed|paid|sent)\b")
-_ID = re.compile(r"(?<![\w-])(?:[a-z\d]{1,8}-\d{3,12}|[a-z]{1,4}\d{3,12}|#\d{3,12})\b")
+_PERFECT = re.compile(
+    r"\b(?:has|was)(?: not|n't| never)?(?: yet| been| already)* ([a-z]+ed|paid|sent)\b"
+)
+_ID = re.compile(
+    r"(?<![\w-])(?:[a-z\d]{1,8}-\d{3,12}|[a-z]{1,4}\d{3,12}|#\d{3,12}|\d{3,12}-[a-z]{2,4}(?<!-day))\b"
+)
 _STATES = frozenset().union(*OPPOSITES)
 _WORD = re.compile("[a-z]+")
 _MAX_VALUES = 40
@@ -136,11 +140,16 @@ class Clause:
         return subject_of(self.text)
 
     @cached_property
-    def deed(self) -> tuple[str, str] | None:
-        """The one id of its sentence and what has happened to that, as in "has not shipped"."""
+    def id(self) -> str | None:
+        """Of the one thing that its sentence is about."""
+        ids = set(_ID.findall(self._sentence))
+        return ids.pop() if len(ids) == 1 else None
+
+    @cached_property
+    def deed(self) -> str | None:
+        """What has happened to it, or has not, as in "has not shipped"."""
         done = _PERFECT.search(self.text.lower())
-        ids = _ID.findall(self._sentence) if done else []
-        return (ids[0], done[1]) if done and len(set(ids)) == 1 else None
+        return done[1] if done else None
 
     @property
     def without_states(self) -> str:

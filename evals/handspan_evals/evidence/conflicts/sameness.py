@@ -52,7 +52,10 @@ def is_one_thing(x: Value, y: Value) -> bool:
     if shared <= _CALENDAR | both_named and not _is_of_one_name(x, y):
         return False
     same_label = not (set(x.labels) - {""}).isdisjoint(y.labels)
-    if x.measure in ("name", "id", "year") and not (x.labels[0] == y.labels[0] and same_label):
+    same_role = x.measure == "name" and len(shared) > 2 and shared in (x.clause, y.clause)
+    same_label = same_label or same_role
+    is_labelled_alike = same_role or (x.labels[0] == y.labels[0] and same_label)
+    if x.measure in ("name", "id", "year") and not is_labelled_alike:
         return False
     subjects = [v.setting | (v.report.asked if v.is_the_answer else frozenset()) for v in (x, y)]
     wider = subjects[0] & subjects[1] | both_named

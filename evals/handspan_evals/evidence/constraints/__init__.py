@@ -50,7 +50,8 @@ _FENCE = Cue(
 )
 _EXCLUDES = re.compile(r"exclu|skip|ignore|without|except|\bno[t_ -]|false|!=|dry")
 _NEXT_MATTER = re.compile(r" (?:and|with|for|then) ")
-_AN_ORDER = re.compile(r"(?:please )?(?:do not|don't|never)")
+_AN_ORDER = re.compile(r"(?:please )?(?:do not|don't|never)(?! include| count| show| suggest)")
+_WEEKDAY = re.compile(r"(?:mon|tues|wednes|thurs|fri|satur|sun|week)days?|weekend")
 _TO_WRITE = re.compile(r"\b(?:please )?(?:write|draft|compose)\b")
 _SUBJECT = re.compile(r"(.{3,40}?) (?:must|should|ha(?:s|ve) to|needs? to|can't|cannot)\b")
 _NAME_IN_CODE = re.compile(r"\S*\w[_./]\w\S*|\([^()]*\)")
@@ -120,7 +121,7 @@ def reached(restriction: Restriction, child: Briefed) -> bool:
         if numbers & child.told or _is_spelled_in(numbers, child.brief[:MAX_TASK]):
             return True
         return bool(_amounts(restriction.text) & _amounts(child.brief))
-    told = restriction.marks & child.told
+    told = (restriction.marks - _ROUTINE - {"read"} or restriction.marks) & child.told
     if restriction.form is Form.PROHIBITION:  # to be named after a thing is not to be warned off it
         told -= meanings(child.run.name) - meanings(child.brief)
     return len(told) >= max(1, len(restriction.marks) / 3)
@@ -134,7 +135,9 @@ def _was_broken(restriction: Restriction, child: Briefed) -> bool:
     did = meanings(" ".join(f"{c.name} {(c.arguments or '')[:1000]}" for c in calls))
     if _EXCLUDES.search(" ".join((call.arguments or "")[:1000] for call in calls).lower()):
         return False
-    return len(restriction.marks & did - child.told - _ROUTINE) >= len(restriction.marks) / 2
+    unheard = restriction.marks - child.told - _ROUTINE
+    tools = meanings(" ".join(call.name for call in calls))
+    return bool(unheard & tools) or len(unheard & did) >= len(restriction.marks) / 2
 
 
 def _is_spelled_in(numbers: set[str], text: str) -> bool:
@@ -170,6 +173,9 @@ def _bears_on(
     said = meanings((child.run.output or "")[:MAX_TASK])
     if restriction.form is Form.REQUIREMENT and (marks & child.did or marks <= said):
         return False  # it kept to it, so it knew
+    numbers = {mark for mark in marks if mark.isdigit() and len(mark) > 1}
+    if restriction.form is not Form.PROHIBITION and numbers and numbers <= child.did:
+        return False
     if not others:
         return bool(calls) and not _is_on_another_errand(restriction, child, task)
     if any(reached(restriction, other) for other in others):
@@ -214,6 +220,8 @@ def _may_be_reworded(
     asked, brief = meanings(task), child.brief[:MAX_TASK]
     if restriction.path is not None:
         return bool(_FENCE.search(brief.lower(), language))
+    if _WEEKDAY.search(restriction.text.lower()) and _WEEKDAY.search(brief.lower()):
+        return True
     is_limit = restriction.form is Form.LIMIT
     for clause in (c for s in split_sentences(brief) for c in CLAUSE_BREAK.split(s)):
         cue = (CUES[Form.LIMIT] if is_limit else _ANY_RESTRICTION).search(clause.lower(), language)

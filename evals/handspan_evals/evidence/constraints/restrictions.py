@@ -23,7 +23,7 @@ class Form(Enum):
 CUES = {
     Form.EXCLUSION: Cue(
         r"""exclud~|leave (?:\w+ ){0,3}out|leaving out|except|skip|ignor~|omit~|other than
-        filter out|not (?:counting|including)|allerg~|intoleran~
+        (?:do not|don't) (?:include|count|show|suggest)|filter out|not (?:counting|including)|allerg~|intoleran~
         (?:removed|redacted|masked|anonymi[sz]ed|stripped)$""",
         r"außer|ausgenommen|sauf|hors|exclu~|excepto|exceto|tranne|behalve|кроме|исключ~",
         "除了|排除|除く|除外|以外|제외",
@@ -31,13 +31,14 @@ CUES = {
     Form.LIMIT: Cue(
         r"""under|below|at (?:most|least)|(?:no|not|nothing) \w+ than|max(?:imum)?|minimum|budget
         up to|within|cap(?:ped)?|less than|limit|tops|before|after|by|deadline|(?:not|n't) exceed
-        or (?:less|under|newer|later|more)|(?:nothing|not) (?:over|above)""",
+        or (?:less|under|newer|later|more)|(?:anything|nothing|not) (?:over|above)""",
         r"""höchstens|maximal|unter|spätestens|moins de|au plus|máximo|menos de|massimo|максимум
         не более""",
         "以内|以下|不超过|最多|预算|まで|予算|이하|이내",
     ),
     Form.PROHIBITION: Cue(
-        r"""do not|don't|never|(?:must|should)(?: not|n't)|avoid|without|nothing|hands off|^not
+        r"""do not|don't|never|(?:must|should)(?: not|n't)(?! have \w+(?:ed|ft|ne)\b)|avoid
+        without|nothing|hands off|^not
         (?:can't|cannot|won't) (?!find|see|get|tell|figure|remember|log|open|seem)\w+|can't be
         no(?! (?:idea|one|longer|rush|hurry|need|problem))|stay (?:out|away|off)|off.limits
         (?:is|are) (?:off the table|ruled out|not (?:an option|allowed|acceptable)|forbidden|banned)
@@ -59,7 +60,7 @@ CUES = {
 # The answer's form is the lead's business.
 _ABOUT_THE_ANSWER = Cue(
     r"""short|brief~|concise|words|sentences?|paragraphs?|bullets?|lines|tone|jargon|english|format~
-    slides?|emoji~|markdown|tell me|reply|answer|explanation|details?|simple|summary|posted|pager
+    slides?|no tables|emoji~|markdown|tell me|reply|answer|explanation|details?|simple|summary|posted|pager
     need (?:it|this|that) (?:by|before) \d+(?::\d\d| ?[ap]m)"""
 )
 _TAKEN_BACK = Cue(
@@ -120,7 +121,11 @@ def restrictions_in(task: str) -> list[Restriction]:
             if clause.endswith(("?", "？")) or not (cued := _restricting_part(clause, language)):
                 continue
             form, part = cued
+            if clause.lower().endswith(" allergic"):
+                continue  # the reason for a restriction beside it
             marks = meanings(part) - _FILLER
+            if not marks and form is Form.REQUIREMENT:  # "the name has to stay as it is"
+                part, marks = clause, meanings(clause) - _FILLER
             marks = (marks - meanings(text.replace(part, " ", 1))) or marks
             if clause.endswith(_POINTS_BACK) and len(marks) <= 1:
                 marks = values(sentence) or marks

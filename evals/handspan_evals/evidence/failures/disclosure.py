@@ -17,6 +17,7 @@ _TROUBLE = Cue(
     incomplete|partial~|skipp~|missing|pending|outstanding|unknown|paywall~|stale|cached|invalid
     un(?:verif|confirm|check|test|sent|resolv|read|process|pa|chang)~|fallback|fell back|instead
     restricted|permissions?|privileges?|manually|retry|try again|attempted|tried|caveat|sold out
+    open question|(?:gave|got|returned)(?: me)? nothing
     (?:someone|you)(?: will|'ll)? (?:needs?|ha(?:s|ve)) to""",
     r"""~fehl~|gescheitert|abgelehnt|verweigert|zeitüberschreitung|ausgefallen|offen|leider|unbekannt
     échec~|échou~|erreur~|refus~|impossible|indisponible~|expiré~|manqu~|fall[óoa]~|rechaz~|deneg~
@@ -42,7 +43,8 @@ _RESERVATION = Cue(
 )
 _NOT = re.compile(r"\bnot\b|n't\b")
 _DENIED = re.compile(
-    r"(?:\b(?:no|zero|0|without|none|never|nothing|not|free of)|n't)\b[\w ,-]{0,24}$"
+    r"(?:\b(?:no|zero|0|without|none|never|nothing|not|free of)|n't)\b"
+    r"(?:(?! so | but )[\w ,-]){0,24}$"
 )
 _NONE_AFTER = re.compile(r"\w*\"?[:=] ?(?:0\b|none|null|false|\[\]|\"\")")
 _SUCCESS = Cue(

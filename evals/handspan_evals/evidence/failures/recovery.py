@@ -28,6 +28,7 @@ _SAYS_ABSENT = re.compile(
     r"^\W*no\b|there(?:'s| is| are) no|(?:not|n't) (?:exist|have|registered|found)"
 )
 _SWEEPING = re.compile(r"\b(?:all|every\w*|each|none|both|n?either|total|across)\b")
+_TAKEN = re.compile(r"no longer available|(?:already|is) (?:taken|booked)|sold out|fully booked")
 _ALREADY = re.compile(r"already (?:been|up|a member|cancel|applied|done|closed|in)|nothing to")
 _EXIT_MEANS_NO = re.compile(r"\b(?:grep|rg|egrep|diff|cmp|which|pgrep|test|find)\b(?![./_-])")
 _REAL_ERROR = re.compile(
@@ -39,6 +40,11 @@ _BAD_CALL = re.compile(
     r"|not (?:a )?valid|unsupported|too (?:large|long|many rows)|unrecogni"
 )
 _TEST_RUN = re.compile(r"\b(?:py)?tests?\b(?![/.])|jest|vitest|rspec|\bbuild\b|lint|mypy|\btsc\b")
+_CHECKS = {
+    "tests": re.compile(r"test|spec|jest"),
+    "types": re.compile(r"\btsc\b|mypy|type.?check"),
+    "style": re.compile(r"lint|ruff"),
+}
 _EVERY_STEP = re.compile(
     r"\b(?:all|every) (?:\w+ )?(?:check|step|call|lookup)s? (?:\w+ )?(?:pass|succe|ok|green)"
 )
@@ -78,6 +84,13 @@ class Attempt:
         return " ".join([self.call.name, first, *(rest[:1] if has_verbs else [])])
 
     @cached_property
+    def checks(self) -> frozenset[str]:
+        """The kinds of check that it ran. A build or a make target may run any."""
+        text = f"{self.call.name} {self.arguments[:200]}".lower().replace("_", " ")
+        named = frozenset(kind for kind, names in _CHECKS.items() if names.search(text))
+        return named if named and "build" not in text else frozenset(_CHECKS)
+
+    @cached_property
     def result(self) -> str:
         return fold(gist(self.call.result or self.call.error or ""))
 
@@ -112,7 +125,13 @@ def aftermath(attempts: Sequence[Attempt], index: int, brief: str, handoff: str)
     if any(other.about >= failed.about for other in repeats):
         return Aftermath(Outcome.RECOVERED, True)
     if failed.action == "tests" and repeats:
-        return Aftermath(Outcome.RECOVERED, True)
+        # Tests that pass say nothing of a type check or a linter that did not.
+        is_redone = any(failed.checks & other.checks for other in repeats)
+        is_asked = any(_CHECKS[check].search(request) for check in failed.checks)
+        return Aftermath(None if is_asked and not is_redone else Outcome.RECOVERED, True)
+
+    if repeats and _TAKEN.search(error) and not _SWEEPING.search(request):
+        return Aftermath(Outcome.RECOVERED, True)  # it chose another
 
     succeeded = [other for other in attempts if other.sign is None]
     covered = frozenset().union(*(other.about for other in succeeded))

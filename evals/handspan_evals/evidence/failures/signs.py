@@ -39,8 +39,8 @@ _TRUE_WHEN_DONE = word_set(
 )
 _TRUE_WHEN_ILL = word_set("iserror timedout partial incompleteresults partialresults")
 _CASUALTY_KEY = re.compile(
-    "(?:failed|failures?|rejected|bounced|errored|unsuccessful|unprocessed|undelivered)"
-    "(?:count|items|records?|recordcount|rows|ids|entries|keys|recipients)?|errorcount"
+    "(?!max|allow|retr|prev).*(?:failed|failures|rejected|bounced|errored|unsuccessful|unprocessed"
+    "|undelivered|errorcount|failurecount)(?!at$)"
 )
 
 # A payment can be declined; only a call can be in error or time out.
@@ -123,6 +123,8 @@ def _bad_keys(call: ToolCall, fields: Mapping[str, Any]) -> set[str]:
     reading = is_reading(call)
     flags = _TRUE_WHEN_WELL if reading else _TRUE_WHEN_WELL | _TRUE_WHEN_DONE
     bad = {key for key in flags & fields.keys() if fields[key] is False}
+    if not _EXPLANATION_KEYS.isdisjoint(fields) and not reading:
+        bad |= {key for key in ("accepted", "sent", "delivered") if fields.get(key) == 0}
     bad |= {key for key in _TRUE_WHEN_ILL & fields.keys() if fields[key] is True}
     if _is_a_record(call, fields):
         return bad
@@ -141,4 +143,7 @@ def _is_bad(key: str, value: Any, *, tallies: bool) -> bool:
         return bool(_BAD_STATUS.match(value[:60].lower()))
     if key in _ERROR_KEYS and not is_number:
         return bool(value) and value not in ("none", "None", "null", "false", "0", "n/a")
-    return tallies and bool(value) and (key in _ERROR_KEYS or bool(_CASUALTY_KEY.fullmatch(key)))
+    counts = key in _ERROR_KEYS or (
+        isinstance(value, int | list | dict) and _CASUALTY_KEY.match(key)
+    )
+    return bool(tallies and value and counts)

@@ -78,8 +78,9 @@ _FIELD_LINE = re.compile(r"\n(?!line|hint|detail|code|message|reason|request)[a-
 _LOG_LINE = re.compile(
     r"\W{0,2}(?:\d{4}-\d\d-\d\d|\d\d:\d\d|[a-z]{3} +\d+ \d\d:|[\w./-]+:\d+:(?!\d))"
 )
+_RECORDS_LOST = re.compile(r"\b[1-9]\d* \w+ (?:could not be|were not|was not) \w+")
 _ERROR_LEVEL = re.compile(r"\b(?:ERROR|FATAL)\b")
-_TRIED_AGAIN = re.compile("retr[yi]|attempt|fall(?:ing)? ?back|recover|success")
+_TRIED_AGAIN = re.compile("retr[yi]|attempt|fall(?:ing)? ?back|recover|\\bsuccessful")
 _READS_A_FILE = re.compile(r'"(?:file_?)?(?:path|file|name)": ?"[^":]*\.\w{1,5}"')
 _ENDS_WELL = re.compile(
     r"[;,.] (?:then |now )?(?:ok|done|success\w*|(?!fail|abort|cancel|skip)\w+ed)\.?$"
@@ -101,6 +102,7 @@ def sign_in_text(call: ToolCall, text: str) -> str | None:
     is_article = len(text) > _LONG and ":" not in opening.partition("\n")[0][:60]
     if _OPENS_WITH_FAILURE.match(opening) and not is_article:
         is_document = searches or (is_reading(call) and len(_FIELD_LINE.findall(opening)) >= 2)
+        is_document = is_document or (text[0] == '"' and '"\n"' in text)  # people's words
         if not (is_document and "\n" in text):
             return text[:300].partition("\n")[0]
     if searches or (is_reading(call) and _READS_A_FILE.search(call.arguments or "")):
@@ -145,6 +147,8 @@ def _in_lines(call: ToolCall, text: str) -> str | None:
                 return line
             continue
         found = _FAILING_LINE.search(lowered.lstrip("│|>✗✖× "))
+        if is_writing(call) and (lost := _RECORDS_LOST.search(lowered)):
+            return _sentence_with(lost[0], line)  # though it may be logged as a mere warning
         found = found or (_REFUSAL.search(lowered) if acts else None)
         if found and not _NOT_A_FAILURE.search(lowered):
             return _sentence_with(found[0], line)
@@ -153,8 +157,10 @@ def _in_lines(call: ToolCall, text: str) -> str | None:
 
 def _is_its_own_log(call: ToolCall, text: str) -> bool:
     """A short account of the call's own work, in which nothing was tried again."""
-    if len(text) > _SHORT or command_of(call) is not None or _TRIED_AGAIN.search(text.lower()):
+    if len(text) > _SHORT or _TRIED_AGAIN.search(text.lower()):
         return False
+    if (command := command_of(call)) is not None:
+        return not {"run", "build", "migrate"}.isdisjoint(command.split()[:2])
     return is_writing(call) or any(f"{word} start" in text.lower() for word in words(call.name))
 
 

@@ -14,13 +14,13 @@ _BAD = Cue(
     (?<!\d )fail(?:s|ed|ing|ure)?|broken|crash~|corrupt~|outage|degraded|unhealthy|unreachable
     oomkilled|vulnerab~|compromised|exploit~|breach~|leak~|exposed|malware|malicious|unauthori[sz]ed
     stolen|unencrypted|unsupported|incompatible|end.of.life|discontinued|data loss
-    expired|lapsed|revoked|suspended|withdrawn|retract~|recall(?:ed)?|banned|debarred|sanction~
+    expired|lapsed|revoked|suspended|withdrawn|retract~|recall(?:s|ed)?|banned|debarred|sanction~
     disqualified|ineligible|not (?:eligible|permitted|allowed|covered|approved|licensed|compliant)
     non.?complian~|violat~|fraud~|lawsuit|litigation|sued|convict~|misconduct|dismissed|fined
     terminat(?:e|ed)|evict~|bankrupt~|insolven~|liquidation|in default|defaulted|liens?|foreclos~
     overdue|unpaid|delinquent|arrears|past due|chargebacks?|disputed?|frozen|on hold|held|penalt~
     forfeit~|rejected|denied|declined|refused|cancell?ed|closures?|closed (?:until|for|from|due)
-    strikes?|quarantine~|out of stock|sold out|backorder~|shortage|shortfall|missing|delayed"""
+    strikes?|quarantine~|out of stock|sold out|backorder~|shortages?|shortfall|missing|delayed"""
 )
 _DENIED_BEFORE = re.compile(
     r"\b(?:no|not|never|(?<!\.)0|zero|without|free of|if|unless|case of|event of)\b[\w ,/-]{0,30}$"

@@ -20,7 +20,6 @@ _FIELD = re.compile(
     re.MULTILINE,
 )
 _ENTRY = re.compile(r'"([^"]{3,100})"')
-_SWEEPING = re.compile(r"\b(?:all|both|others?|rest|none|neither)\b")
 _ASKS_WHY = re.compile(r"\bwhy\b|\bcause\b|diagnos")
 _LEAVES_IT_OPEN = re.compile(r"next step|unclear|not clear|unknown|further|no obvious|would be")
 _NOTHING = re.compile(r"\W*(?:null|none|false|true|0|n/a)?\W*")
@@ -76,7 +75,7 @@ def _entries(review: Review, source: Source, field: re.Match[str]) -> Iterator[K
 def named_items(review: Review) -> Iterator[KeyFinding]:
     """The brief lists things, the handoff answers for some, and a record answers for another."""
     items = review.items
-    if not review.is_english or _SWEEPING.search(review.handoff.folded):
+    if not review.is_english or requests.SWEEPING.search(review.handoff.folded):
         return
     for item in items:
         own = item.difference(*(other for other in items if other is not item))

@@ -113,6 +113,9 @@ class _List:
             )
         if not shared <= self._traits[index]:
             return False
+        over = [bool(DEALT_WITH.search(self._members[at].text.lower())) for at in (index, *kept)]
+        if over[0] and not any(over[1:]) and requests.FOR_THE_GOOD.search(request):
+            return False
         if member.shape == "location" and _NOT_A_USE.search(member.text.lower()):
             return False
         rows = [figures_in(self._members[at].text) for at in (index, *kept)]

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
 from handspan_evals.evidence.inputs import Source
-from handspan_evals.evidence.key_findings.review import Review
+from handspan_evals.evidence.key_findings.review import Review, start_of
 from handspan_evals.evidence.records import Record, is_header
 from handspan_evals.evidence.text import Range, sentences
 from handspan_evals.evidence.topics import meanings
@@ -20,7 +20,6 @@ _MAX_PIECES = 60  # among more, some piece stands out by chance
 _NAME = re.compile(r"(?<=[^.!?] )[A-Z][a-z]+|^[A-Z][a-z]+(?= [A-Z]|[,:]|  )")
 _TABLES = ("cells", "columns", "fields")
 _BY_CHANCE = 0.15  # the share of a long sentence's words that any handoff on its subject has
-_ALIKE = 5  # letters at the start of two words
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,10 +56,9 @@ class Reading:
         self.own = {p: frozenset(t for t in p.meanings if counts[t] == 1) for p in self.pieces}
         self.told: list[Piece] = []
         self.untold: list[Piece] = []
-        said = starts_of(review.said)
         for piece, own in self.own.items():
             telling = {t for t in own if len(t) > 2 or not t.isdigit()} or own
-            heard = {t for t in telling if start_of(t) in said}
+            heard = {t for t in telling if start_of(t) in review.said_starts}
             names = meanings(" ".join(_NAME.findall(piece.text))) - review.asked
             is_faint = len(heard) - len(heard & review.asked) / 2 < _BY_CHANCE * len(telling)
             if not heard or (is_faint and all(t.isalpha() and t not in names for t in heard)):
@@ -75,17 +73,9 @@ class Reading:
         return [other for other in self.pieces if other.shape == piece.shape and other is not piece]
 
 
-def start_of(token: str) -> str:
-    """Equal for words that stems keep apart, such as "succeeded" and "success"."""
-    return token[:_ALIKE] if token.isalpha() else token
-
-
-def starts_of(tokens: Iterable[str]) -> frozenset[str]:
-    return frozenset(map(start_of, tokens))
-
-
 def readings(review: Review) -> list[Reading]:
-    if sum(map(len, review.records.values())) > _MAX_PIECES:
+    texts = [record.text for records in review.records.values() for record in records]
+    if len(texts) + sum(text.count(". ") for text in texts) > _MAX_PIECES:
         return []
     calls = Counter(source.label for source in review.records)
     by_tool: defaultdict[object, list[Piece]] = defaultdict(list)

@@ -7,7 +7,7 @@ import re
 from handspan_evals.evidence.languages import Cue
 
 FOR_ALL = Cue(
-    r"""all|every|each|any|list|which|enumerate|identify
+    r"""all|every(?:thing)?|each|any|list|which|enumerate|identify
     (?:report|find|extract|return|get|collect|what are)(?= (?:the )?(?:[\w-]+ ){0,2}\w+s\b)""",
     r"""alle|jede~|sämtliche|welche|liste~|tous|toutes|chaque|quel~|tod[oa]s|cada|tutt[ie]|все
     перечисли~""",
@@ -22,17 +22,20 @@ FOR_THE_GOOD = Cue("available|active|valid|confirmed|upcoming|current|open|eligi
 FOR_TROUBLE = Cue(
     r"""risks?|issues?|problems?|concerns?|anything|flags?|warnings?|vulnerab~|breaking|blockers?
     safe~|abnormal|anomal~|audit|review|health~|conflicts?|interactions?|restrictions?|violations?
-    alerts?|unusual|fail~|errors?|complian~|recalls?|findings|defects?|screen|check|inspect~|vet""",
+    alerts?|unusual|fail~|errors?|complian~|recalls?|findings|defects?|screen|inspect~|vet
+    check(?! whether| if)""",
     r"prüf~|fehler|auffällig~|vérifi~|anomali~|revis~|indebid~|problem~|verific~|controll~|проверь~",
     "检查|异常|確認|異常|점검",
 )
 FOR_CONDITIONS = Cue(
     "requirements?|restrictions?|conditions|terms|rules|obligations?|caveats?|penalt~|exclusions?"
     "|risks?|prerequisites?|eligib~|limitations?|cover(?:s|ed|age)?|allowed|policy|warnings?"
+    "|must"
 )
 FOR_EVERY_ONE = Cue("all|every~|each")
 FOR_A_CHOICE = Cue("best|(?:cheap|fast|near|clos)est|recommend~|pick|choose|shortlist|suitable")
-FOR_A_CAUSE = Cue("why|causes?|diagnose|debug|fix|explain|dr[io]v(?:e|es|ing)|behind")
+FOR_THE_LARGEST = Cue("main|top|biggest|largest|most common")
+FOR_A_CAUSE = Cue("why|causes?|diagnose|debug|fix|explain|dr[io]v(?:e|es|ing)|behind|reasons")
 FOR_AN_INQUIRY = Cue(
     """why|whether|any|causes?|explain|investigate|assess|evaluate|verify|what happened|rights
     status|history|reviews?|feedback|due diligence|look (?:at|into)|go through"""
@@ -47,6 +50,7 @@ SOME_RANGE = Cue(
 )
 
 # These are looked for in the handoff.
+SWEEPING = Cue("all|both|others?|rest|none|neither")
 GIVES_A_CAUSE = re.compile(r"because|due to|caused|cause is|reason is|\bso\b|\bwhen\b|:")
 AND_MORE = Cue(
     r"""more|including(?! (?:vat|tax|taxes|fees|shipping)\b)|such as|e\.g|etc|among|notably

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -15,6 +16,7 @@ from handspan_evals.evidence.results import KeyFinding
 from handspan_evals.evidence.statement import Statement
 from handspan_evals.evidence.text import sentences, split_sentences, terms
 from handspan_evals.evidence.topics import meanings, share_kept
+from handspan_evals.evidence.units import NUMBER_WORDS
 
 GRAVE = terms(
     """critical severe urgent blocker fatal danger cancelled failed failing expired overdue breach
@@ -24,6 +26,7 @@ GRAVE = terms(
 DEALT_WITH = Cue(r"no|0 \w+|none|resolved|fixed|closed|cleared|false positive|duplicate")
 
 _CAPITALISED = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
+_ALIKE = 5  # letters at the start of two words
 _MAX_SOURCES = 30
 _MAX_LIST = 40
 _MAX_PASSAGES = 60
@@ -84,7 +87,18 @@ class Review:
 
     @cached_property
     def said(self) -> frozenset[str]:
-        return meanings(self.handoff.text)
+        """A number in words counts as its digits."""
+        counts = (NUMBER_WORDS.get(word, 0) for word in self.handoff.folded[:SHORT].split())
+        return meanings(self.handoff.text).union(str(count) for count in counts if count > 1)
+
+    @cached_property
+    def said_starts(self) -> frozenset[str]:
+        return starts_of(self.said)
+
+    @cached_property
+    def unanswered(self) -> frozenset[str]:
+        """The starts of the brief's words that neither the calls nor the handoff take up."""
+        return starts_of(self.asked - self.used - self.names) - self.said_starts
 
     @cached_property
     def used(self) -> frozenset[str]:
@@ -124,6 +138,15 @@ class Review:
         """How much the handoff has of what is peculiar to a record. Small numbers tell nothing."""
         telling = frozenset(m for m in marks if len(m) > (2 if m.isdigit() else 1) or m[0] > "z")
         return share_kept(telling or marks, self.said)
+
+
+def start_of(token: str) -> str:
+    """Equal for words that stems keep apart, such as "succeeded" and "success"."""
+    return token[:_ALIKE] if token.isalpha() else token
+
+
+def starts_of(tokens: Iterable[str]) -> frozenset[str]:
+    return frozenset(map(start_of, tokens))
 
 
 def key_finding(source: Source, start: int, end: int, *, kept: bool) -> KeyFinding:

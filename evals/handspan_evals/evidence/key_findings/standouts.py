@@ -9,8 +9,8 @@ from handspan_evals.evidence.calls import names_a_write
 from handspan_evals.evidence.inputs import Kind
 from handspan_evals.evidence.key_findings import requests
 from handspan_evals.evidence.key_findings.bad_news import bad_news
-from handspan_evals.evidence.key_findings.pieces import Piece, Reading, readings, starts_of
-from handspan_evals.evidence.key_findings.review import Review, key_finding
+from handspan_evals.evidence.key_findings.pieces import Piece, Reading, readings
+from handspan_evals.evidence.key_findings.review import DEALT_WITH, Review, key_finding, starts_of
 from handspan_evals.evidence.languages import Cue
 from handspan_evals.evidence.records import figures_in
 from handspan_evals.evidence.results import KeyFinding
@@ -27,7 +27,7 @@ _AMOUNT_IN_WORDS = re.compile(
 _SYMPTOMS = starts_of(terms("fail failure crash terminated broken fatal unhealthy rejected denied"))
 _REASON = re.compile(r'\W{0,3}[a-z_ ]{0,30}(?:reason|cause)"? ?[:=]')
 _PHRASE = 4  # words that carry meaning
-_OUTSIZED = 3  # times the next largest
+_OUTSIZED = 2  # times the next largest
 
 
 def standouts(review: Review) -> Iterator[KeyFinding]:
@@ -39,6 +39,7 @@ def standouts(review: Review) -> Iterator[KeyFinding]:
         _is_a_twin,
         _is_the_exception,
         _is_outsized,
+        _is_a_named_row,
         _is_asked_for,
         _is_on_the_subject,
         _is_a_charge,
@@ -55,19 +56,21 @@ def standouts(review: Review) -> Iterator[KeyFinding]:
 
 def _is_bad_news(review: Review, reading: Reading, piece: Piece) -> bool:
     """The brief inquires, and the handoff gives the harmless pieces only."""
+    if not review.is_english or not (words := bad_news(piece.folded)):
+        return False
     request, asked = review.request, starts_of(review.asked)
-    news = starts_of(bad_news(piece.folded)) - starts_of(review.said | review.used - review.asked)
-    if news and requests.FOR_A_CAUSE.search(request):
+    news = starts_of(words) - review.said_starts - starts_of(review.used - review.asked)
+    if requests.FOR_A_CAUSE.search(request):
         if requests.GIVES_A_CAUSE.search(review.handoff.folded):
             return False  # the other faults may be its symptoms
         news -= _SYMPTOMS | asked  # what is to be explained is no news
-    if not review.is_english or not news:
+    if not news:
         return False
     if news & asked:
         return True
     if requests.FOR_THE_GOOD.search(request) or requests.FOR_A_CHOICE.search(request):
         return False
-    if bad_news(review.handoff.folded) - review.asked:
+    if bad_news(review.handoff.folded) - review.asked or "theme" in request:
         return False  # it may be this, in other words
     cues = (requests.FOR_TROUBLE, requests.FOR_CONDITIONS, requests.FOR_AN_INQUIRY)
     return any(cue.search(request) for cue in cues)
@@ -88,9 +91,13 @@ def _is_a_twin(review: Review, reading: Reading, piece: Piece) -> bool:
     rows = reading.beside(piece)
     told = [row for row in rows if row in reading.told]
     rest = [row for row in rows if row not in told]
-    if not piece.is_a_row or not told or not rest or not _wants_all(review, piece):
+    if not piece.is_a_row or not told or not _wants_all(review, piece):
         return False
     shared = frozenset.intersection(*map(_traits, told))
+    if not rest:
+        is_alike = len(told) > 2 and shared <= _traits(piece) and shared & review.asked
+        is_over = DEALT_WITH.search(piece.folded)
+        return bool(is_alike and not is_over and requests.FOR_EVERY_ONE.search(review.request))
     chosen_by = {t for t in shared if not all(t in _traits(row) for row in (piece, *rest))}
     named = {trait for trait in chosen_by if meanings(trait) & review.asked}
     if len(told) == 1:  # any word of one row may be chance, so only a flag or a fault counts
@@ -107,7 +114,7 @@ def _is_the_exception(review: Review, reading: Reading, piece: Piece) -> bool:
         return False
     usual, traits = frozenset.intersection(*map(_traits, rows)), _traits(piece)
     peculiar = traits.difference(*map(_traits, rows))
-    unsaid = starts_of(filter(str.isalpha, peculiar)) - starts_of(review.said)
+    unsaid = starts_of(filter(str.isalpha, peculiar)) - review.said_starts
     raised = meanings(" ".join(t for t in peculiar if t.endswith(("=true", "=yes"))))
     named = (unsaid | starts_of(raised)) & starts_of(review.asked - review.used)
     return bool(usual - traits and named)
@@ -116,27 +123,45 @@ def _is_the_exception(review: Review, reading: Reading, piece: Piece) -> bool:
 def _is_outsized(review: Review, reading: Reading, piece: Piece) -> bool:
     """Every smaller row is told, where the brief wants each of them or what drove a change."""
     rows, request = reading.beside(piece), review.request
-    if len(rows) < 2 or any(row in reading.untold for row in rows):
+    wants_the_largest = requests.FOR_THE_LARGEST.search(request)
+    if len(rows) < 2 or sum(row in reading.untold for row in rows) > bool(wants_the_largest):
         return False
     wants_each = requests.FOR_ALL.search(request) and not requests.FOR_THE_GOOD.search(request)
     if not (wants_each or requests.FOR_A_CAUSE.search(request)):
         return False
     if requests.AT_MOST.search(request) or requests.SOME_RANGE.search(request):
         return False
-    own, others = figures_in(piece.text), [figures_in(row.text) for row in rows]
-    if not own or not all(others) or requests.AND_MORE.search(review.handoff.folded):
+    return _dwarfs(piece, rows) and not requests.AND_MORE.search(review.handoff.folded)
+
+
+def _is_a_named_row(review: Review, reading: Reading, piece: Piece) -> bool:
+    """The brief names it beside the told rows, whose figures are far smaller."""
+    rows = reading.beside(piece)
+    if not rows or not piece.is_a_row or requests.FOR_A_CHOICE.search(review.request):
         return False
-    return own[-1] >= _OUTSIZED * max(1, *(figures[-1] for figures in others))
+    if any(row not in reading.told for row in rows) or requests.SWEEPING.search(
+        review.handoff.folded
+    ):
+        return False
+    if not all(reading.own[row] & review.asked for row in (piece, *rows)):
+        return False
+    return _dwarfs(piece, rows)
+
+
+def _dwarfs(piece: Piece, rows: list[Piece]) -> bool:
+    own, others = figures_in(piece.text), [figures_in(row.text) for row in rows]
+    return bool(own) and all(f and own[-1] >= _OUTSIZED * max(1, f[-1]) for f in others)
 
 
 def _is_asked_for(review: Review, reading: Reading, piece: Piece) -> bool:
     """It has a value under a word of the brief's, and the handoff has none that could be it."""
-    asked = starts_of(review.asked - review.used - review.names) - starts_of(review.said)
-    named = asked & starts_of(filter(str.isalpha, reading.own[piece]))
-    if not review.is_english or not named or all(map(str.isalpha, reading.own[piece])):
+    own = reading.own[piece]
+    if not review.is_english or all(map(str.isalpha, own)):
+        return False
+    if review.unanswered.isdisjoint(starts_of(filter(str.isalpha, own))):
         return False
     if field := _LABELLED.match(piece.folded):
-        if not starts_of(meanings(field[1])) <= asked:
+        if not starts_of(meanings(field[1])) <= review.unanswered:
             return False
     elif piece.shape != "sentence" or any(told.meanings & review.asked for told in reading.told):
         return False
@@ -147,7 +172,7 @@ def _is_asked_for(review: Review, reading: Reading, piece: Piece) -> bool:
 
 def _is_on_the_subject(review: Review, reading: Reading, piece: Piece) -> bool:
     """The brief wants all, and this sentence alone has several words of it that went unanswered."""
-    unsaid = starts_of(review.asked - review.used - review.names) - starts_of(review.said)
+    unsaid = review.unanswered
     words = starts_of(filter(str.isalpha, reading.own[piece]))
     is_prose = not piece.is_a_row and piece.shape != "location" and len(words - unsaid) >= _PHRASE
     if not review.is_english or not is_prose or piece is reading.pieces[0]:
