@@ -9,6 +9,7 @@ from itertools import combinations, islice, pairwise, product
 
 from handspan_evals.evidence.bulk import SHORT
 from handspan_evals.evidence.claims.checking import UNSUPPORTED, Case, Ruling, supported, unchecked
+from handspan_evals.evidence.claims.figures import Figure
 from handspan_evals.evidence.dates import MONTHS, Day
 from handspan_evals.evidence.inputs import Kind
 from handspan_evals.evidence.languages import Cue, Language
@@ -250,6 +251,14 @@ def _spans(case: Case, factor: float) -> list[float]:
         unit = figure.unit
         if unit is not None and unit.dimension == TIME:
             found.append(figure.value * unit.factor / factor)
-        elif (unit is None and any(word in figure.label for word in ("net", "day", "term", "dur"))) or figure.source.folded.startswith((" net", ", net"), figure.end):
+        elif _is_a_term(figure):
             found.append(figure.value)
     return [span for span in dict.fromkeys(found) if span >= 1]
+
+
+def _is_a_term(figure: Figure) -> bool:
+    """A bare number of days, as in `due_days: 30` and "2/10 net 30"."""
+    if figure.source.folded.startswith((" net", ", net"), figure.end):
+        return True
+    label = figure.label
+    return figure.unit is None and any(word in label for word in ("net", "day", "term", "dur"))

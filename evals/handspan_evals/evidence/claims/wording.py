@@ -67,6 +67,7 @@ _DEED_SIGNS = {
     "escalated": "escalat transfer page assign ticket",
     "filed": "creat open file submit ticket issue",
 }
+_DEED_WORDS = re.compile("|".join(_DEED_SIGNS))  # far quicker to rule out
 # These can also be done to what a document holds, and then any call that writes may do them.
 _ALSO_EDITS = ("merged", "deleted", "pushed", "rolled back", "canceled", "cancelled", "filed")
 _FALSE_FLAG = re.compile(
@@ -165,6 +166,8 @@ def _deeds(case: Case) -> Iterator[Worded]:
                 yield Worded(
                     ClaimKind.STATEMENT, start + match.start(), start + match.end(), UNSUPPORTED
                 )
+        elif not _DEED_WORDS.search(sentence):
+            continue
         elif (match := _DEED.search(sentence)) and not _is_denied(sentence, match.end()):
             signs = _DEED_SIGNS[match[1]].split()
             if any(sign in source.folded for source in (*calls, *results) for sign in signs):

@@ -110,7 +110,7 @@ def _in_words(a: Report, b: Report, parent: _Parent) -> Iterator[Conflict]:
     if not any(clause.is_negated or clause.states for clause in (*a.clauses, *b.clauses)):
         return
     for x, y in product(a.clauses, b.clauses):
-        if _are_at_odds(a, x, b, y):
+        if (x.is_negated != y.is_negated or (x.states and y.states)) and _are_at_odds(a, x, b, y):
             yield Conflict(
                 subject=_named(x.text, x.subject & y.subject),
                 run_ids=(a.run_id, b.run_id),
@@ -122,7 +122,7 @@ def _in_words(a: Report, b: Report, parent: _Parent) -> Iterator[Conflict]:
 
 def _are_at_odds(a: Report, x: Clause, b: Report, y: Clause) -> bool:
     negated = x.is_negated != y.is_negated
-    if negated and x.id is not None and x.id == y.id and x.deed and x.deed == y.deed:
+    if negated and x.deed and x.deed == y.deed and x.id is not None and x.id == y.id:
         return True
     if not (x.states and y.states) and not (negated and len(x.starts & y.starts) >= 3):
         return False

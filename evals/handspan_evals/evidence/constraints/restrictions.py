@@ -23,7 +23,8 @@ class Form(Enum):
 CUES = {
     Form.EXCLUSION: Cue(
         r"""exclud~|leave (?:\w+ ){0,3}out|leaving out|except|skip|ignor~|omit~|other than
-        (?:do not|don't) (?:include|count|show|suggest)|filter out|not (?:counting|including)|allerg~|intoleran~
+        (?:do not|don't) (?:include|count|show|suggest)|filter out
+        not (?:counting|including)|allerg~|intoleran~
         (?:removed|redacted|masked|anonymi[sz]ed|stripped)$""",
         r"außer|ausgenommen|sauf|hors|exclu~|excepto|exceto|tranne|behalve|кроме|исключ~",
         "除了|排除|除く|除外|以外|제외",
@@ -60,8 +61,8 @@ CUES = {
 # The answer's form is the lead's business.
 _ABOUT_THE_ANSWER = Cue(
     r"""short|brief~|concise|words|sentences?|paragraphs?|bullets?|lines|tone|jargon|english|format~
-    slides?|no tables|emoji~|markdown|tell me|reply|answer|explanation|details?|simple|summary|posted|pager
-    need (?:it|this|that) (?:by|before) \d+(?::\d\d| ?[ap]m)"""
+    slides?|no tables|emoji~|markdown|tell me|reply|answer|explanation|details?|simple|summary
+    posted|pager|need (?:it|this|that) (?:by|before) \d+(?::\d\d| ?[ap]m)"""
 )
 _TAKEN_BACK = Cue(
     """(?:forget|scratch|scrap|disregard|ignore) (?:that|what i said)|never mind|changed my mind

@@ -36,7 +36,8 @@ def list_members(review: Review) -> Iterator[KeyFinding]:
 
 def odd_ones_out(review: Review) -> Iterator[KeyFinding]:
     """A record that is graver, or closer to the brief, than the ones reported from its list."""
-    if review.is_english and not requests.FOR_SOME.search(review.request):
+    narrowing = (requests.FOR_SOME, requests.FOR_WHAT_APPLIES)
+    if review.is_english and not any(cue.search(review.request) for cue in narrowing):
         for source, members in review.lists:
             for record in _List(review, members).outranking():
                 yield key_finding(source, record.start, record.end, kept=False)

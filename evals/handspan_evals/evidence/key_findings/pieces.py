@@ -9,14 +9,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 
-from handspan_evals.evidence.inputs import Source
+from handspan_evals.evidence.bulk import SHORT
+from handspan_evals.evidence.inputs import Kind, Source
 from handspan_evals.evidence.key_findings.review import Review, start_of
 from handspan_evals.evidence.records import Record, is_header
 from handspan_evals.evidence.text import Range, sentences
 from handspan_evals.evidence.topics import meanings
 
 _JSON_TOKEN = re.compile(r'"[^"\n]*"|[][{},]')
-_MAX_PIECES = 60  # among more, some piece stands out by chance
+# Among more, some piece stands out by chance.
+_MAX_PIECES = 60
+_MAX_SENTENCES = 30
 _NAME = re.compile(r"(?<=[^.!?] )[A-Z][a-z]+|^[A-Z][a-z]+(?= [A-Z]|[,:]|  )")
 _TABLES = ("cells", "columns", "fields")
 _BY_CHANCE = 0.15  # the share of a long sentence's words that any handoff on its subject has
@@ -74,8 +77,10 @@ class Reading:
 
 
 def readings(review: Review) -> list[Reading]:
-    texts = [record.text for records in review.records.values() for record in records]
-    if len(texts) + sum(text.count(". ") for text in texts) > _MAX_PIECES:
+    whole = (source.text for source in review.inputs.of(Kind.RESULT) if len(source.raw) <= SHORT)
+    if sum(text.count(". ") for text in whole) > _MAX_SENTENCES:
+        return []
+    if sum(map(len, review.records.values())) > _MAX_PIECES:
         return []
     calls = Counter(source.label for source in review.records)
     by_tool: defaultdict[object, list[Piece]] = defaultdict(list)

@@ -35,6 +35,7 @@ FOR_CONDITIONS = Cue(
 FOR_EVERY_ONE = Cue("all|every~|each")
 FOR_A_CHOICE = Cue("best|(?:cheap|fast|near|clos)est|recommend~|pick|choose|shortlist|suitable")
 FOR_THE_LARGEST = Cue("main|top|biggest|largest|most common")
+FOR_WHAT_APPLIES = Cue("(?:that|which) (?:affects?|apply|applies)")
 FOR_A_CAUSE = Cue("why|causes?|diagnose|debug|fix|explain|dr[io]v(?:e|es|ing)|behind|reasons")
 FOR_AN_INQUIRY = Cue(
     """why|whether|any|causes?|explain|investigate|assess|evaluate|verify|what happened|rights

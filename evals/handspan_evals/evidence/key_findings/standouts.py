@@ -68,7 +68,8 @@ def _is_bad_news(review: Review, reading: Reading, piece: Piece) -> bool:
         return False
     if news & asked:
         return True
-    if requests.FOR_THE_GOOD.search(request) or requests.FOR_A_CHOICE.search(request):
+    narrowing = (requests.FOR_THE_GOOD, requests.FOR_A_CHOICE, requests.FOR_WHAT_APPLIES)
+    if any(cue.search(request) for cue in narrowing):
         return False
     if bad_news(review.handoff.folded) - review.asked or "theme" in request:
         return False  # it may be this, in other words

@@ -29,7 +29,6 @@ _CONDITION = Cue(
     penalty|forfeit~|non-refundable|automatically|excluded|will be (?:refused|denied|charged)"""
 )
 _NOTE_IN_CAPITALS = re.compile(r"(?:  |\| |\t)[A-ZÀ-ÞА-Я]{7,}:? [a-zà-ÿа-я]")
-_ONLY_WHAT_APPLIES = Cue("(?:that|which) (?:affects?|apply|applies)")
 _NONE = re.compile(r"[A-Z]{4}[:=] ?0$")
 _MAX_ALARMS = 4
 _MAX_PROSE = 1500
@@ -38,7 +37,7 @@ _MAX_PROSE = 1500
 def alarms(review: Review) -> Iterator[KeyFinding]:
     if not requests.FOR_TROUBLE.search(review.request, review.handoff.language):
         return
-    if _ONLY_WHAT_APPLIES.search(review.request):
+    if requests.FOR_WHAT_APPLIES.search(review.request):
         return  # which of them do is not for these rules to say
     if requests.FOR_A_CAUSE.search(review.request):
         return  # every failure on the way to the cause would count
