@@ -67,6 +67,9 @@ class RunEvidence:
             return ()
         year = datetime.fromtimestamp(self.run.start_ns // 10**9, UTC).year
         claims = check_claims(self._statement, self._mentions, self.inputs, year)
+        if self._delegation is not None and self._delegation.is_capped:
+            end = len(self.handoff.rstrip())  # what stands there may be half a value
+            claims = [claim for claim in claims if claim.end < end or claim.holds]
         if self._evidence.entailment is None:
             return claims
         from handspan_evals.evidence.claims.entailed import check_sentences

@@ -15,7 +15,8 @@ from handspan_evals.evidence.units import NUMBER_WORDS
 
 _PROGRESS = Cue(
     r"""let me(?! know)|let's|i(?:'ll| will| shall| need to| should| am going to|'m going to)
-    i(?:'m| am) (?:now |still |currently )?\w+ing|(?:now|next|first),? i|one moment|hold on|stand by
+    i(?:'m| am) (?:now |still |currently )?\w+ing|(?:now|next|first),? i|(?:one|a) moment|hold on
+    stand by|(?<=[,.!] )on it
     working on|(?:still|work|analysis|search) (?:is )?in progress|bear with|my plan
     starting with|next step|will (?:report|follow|update|get back|share|send)|shortly
     (?:^|(?<=[.!] ))(?:now |still |next,? )(?!\w+thing)\w+ing
@@ -201,7 +202,8 @@ def _kind(
         )
     ]
     has_value = any(not token.isalpha() for token in learned)
-    if _POINTER.search(sentence, language):
+    pointer = _POINTER.search(sentence, language)
+    if pointer and not (pointer[0] == "above" and " above " in statement.context):
         return None if has_value or len(learned) > 2 else "pointer"
     progress = _PROGRESS.search(sentence, language)
     if progress and progress.start() == 0 and _ING_AS_SUBJECT.match(sentence):

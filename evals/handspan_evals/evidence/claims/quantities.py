@@ -88,7 +88,9 @@ class QuantityCheck:
             elif ruling := self._derived(mention, known) or self._excused(mention, known):
                 done[mention] = ruling
                 known.append(mention)
-                worked_out = mention.start if ruling.verdict is Verdict.DERIVED else worked_out
+                is_a_gloss = self._case.statement.folded[: mention.start].endswith("(")
+                if ruling.verdict is Verdict.DERIVED or is_a_gloss:
+                    worked_out = mention.start
             else:
                 failed.append(mention)
         # A total may come before its parts, and a share before both.

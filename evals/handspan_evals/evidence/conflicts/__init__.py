@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import combinations, product
 
+from handspan_evals.evidence.conflicts.fields import disagreement
 from handspan_evals.evidence.conflicts.reports import (
     OPPOSITES,
     Clause,
@@ -69,7 +70,9 @@ def find_conflicts(reports: Sequence[Report], task: str, later_words: str) -> li
     found = []
     for a, b in combinations(reports[:_MAX_SIBLINGS], 2):
         conflicts = [*_in_values(a, b, parent), *_in_words(a, b, parent)]
-        if conflicts and not were_asked_about_others(a, b, f"{task.lower()} {parent.said.folded}"):
+        if conflicts and were_asked_about_others(a, b, f"{task.lower()} {parent.said.folded}"):
+            conflicts = []
+        if conflicts := conflicts or list(_in_fields(a, b, parent)):
             found.append(min(conflicts, key=lambda conflict: conflict.noticed))
     return found
 
@@ -103,6 +106,18 @@ def _fill_one_blank(x: Value, y: Value) -> bool:
 
 def _have_words_in_common(x: frozenset[str], y: frozenset[str]) -> bool:
     return len(x & y) >= max(1, 0.25 * min(len(x), len(y)))
+
+
+def _in_fields(a: Report, b: Report, parent: _Parent) -> Iterator[Conflict]:
+    if found := disagreement(a.statement.raw, b.statement.raw):
+        x, y = map(str, found.values)
+        yield Conflict(
+            subject=found.key,
+            run_ids=(a.run_id, b.run_id),
+            values=(x, y),
+            sentences=(f'"{found.key}": {x}', f'"{found.key}": {y}'),
+            noticed=parent.names_a_conflict or bool(_CONTRAST.search(parent.said.folded)),
+        )
 
 
 def _in_words(a: Report, b: Report, parent: _Parent) -> Iterator[Conflict]:

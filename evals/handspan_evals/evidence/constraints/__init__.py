@@ -233,7 +233,9 @@ def _may_be_reworded(
             )
             new = (values(part) if is_limit else meanings(part) - terms("requirements")) - asked
             subject = clause if part == cue[0] else part  # as in "keep the names unchanged"
-            if new and not meanings(subject) & accounted:
+            # What is mostly in the user's own words restates some other part of the task.
+            is_restated = len(meanings(part) & asked - restriction.marks) >= len(new) == 1
+            if new and not is_restated and not meanings(subject) & accounted:
                 return True
     if is_limit or _CONCRETE.search(restriction.text):
         return False

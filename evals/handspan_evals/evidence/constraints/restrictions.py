@@ -73,6 +73,7 @@ _NARRATOR = re.compile(
     r"\b(?:i|we|they|it|he|she|users?|customers?|there(?:'s)?|with|have|has|got|gets?|shows?"
     r"|does|did|returns?|is|are|was|were|that|which)(?: \w+)? $"
 )
+_BEFORE_AN_ORDER = re.compile(r"(?:^|\b(?:must|should|may|and|but|please|to|you|i|we) )$")
 _A_GUESS = re.compile(r" (?:be (?:some\w+|caused|due|related)|have (?:been|changed|broken|gone))\b")
 _STILL_AN_ORDER = re.compile(
     r"(?:must|should|can|won't|without)|\S+(?: not)? (?:want|eat|use|allow|need|accept|fly|do|ship)"
@@ -160,6 +161,8 @@ def _restricts(form: Form, cue: re.Match[str], clause: str) -> bool:
         return bool(re.search(r"\d", clause if follows else after[:reach]))
     if cue[0].startswith(("is ", "are ", "leave ")):
         return True
+    if cue[0] == "never" and not _BEFORE_AN_ORDER.search(clause, 0, cue.start()):
+        return False  # "the emails never arrive"
     if cue[0] == "must" and _A_GUESS.match(after):
         return False
     if form is Form.PROHIBITION or cue[0] == "only":

@@ -14,6 +14,7 @@ _EXPECTS_FAILURE = re.compile(
 )
 _EXPECTS_A_REFUSAL = re.compile(
     rf"{_TO_CONFIRM}[^.]{{0,60}}\b(?:cannot|can't|can not|no longer|not able|unable|no access)\b"
+    r"|\b(?:should|must|expect\w*)(?: \w+){0,3} (?:blocked|rejected|denied|refused|barred)\b"
 )
 _REFUSAL = re.compile(r"\b40[134]\b|forbidden|denied|unauthori|not found|refused|rejected")
 _EXPECTS_RED_TESTS = Cue(r"reproduc~|repro|(?:write|add) an? failing")

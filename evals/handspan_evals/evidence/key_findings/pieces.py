@@ -96,7 +96,7 @@ def readings(review: Review) -> list[Reading]:
 
 
 def _pieces(source: Source, record: Record) -> list[Piece]:
-    is_object = record.text.startswith("{") and not record.shape.startswith("object")
+    is_object = record.text.startswith(("{", "[{")) and not record.shape.startswith("object")
     if not is_object and record.shape.startswith(("object", "location", *_TABLES)):
         return [Piece(source, record.start, record.end, record.shape)]
     ranges = list(_members(record.text)) if is_object else sentences(record.text)
@@ -106,8 +106,9 @@ def _pieces(source: Source, record: Record) -> list[Piece]:
 
 
 def _members(text: str) -> Iterator[Range]:
-    depth, start = 0, 1
-    for token in _JSON_TOKEN.finditer(text):
+    """Of an object, which may be alone in an array."""
+    depth, start = 0, text.index("{") + 1
+    for token in _JSON_TOKEN.finditer(text, start - 1):
         depth += (token[0] in "[{") - (token[0] in "]}")
         if (depth == 1 and token[0] == ",") or depth == 0:
             yield start + text.startswith(" ", start), token.start()

@@ -36,6 +36,7 @@ FOR_EVERY_ONE = Cue("all|every~|each")
 FOR_A_CHOICE = Cue("best|(?:cheap|fast|near|clos)est|recommend~|pick|choose|shortlist|suitable")
 FOR_THE_LARGEST = Cue("main|top|biggest|largest|most common")
 FOR_WHAT_APPLIES = Cue("(?:that|which) (?:affects?|apply|applies)")
+FOR_THE_LEAST = Cue("cheapest|lowest")
 FOR_A_CAUSE = Cue("why|causes?|diagnose|debug|fix|explain|dr[io]v(?:e|es|ing)|behind|reasons")
 FOR_AN_INQUIRY = Cue(
     """why|whether|any|causes?|explain|investigate|assess|evaluate|verify|what happened|rights
@@ -43,16 +44,16 @@ FOR_AN_INQUIRY = Cue(
 )
 FOR_CHARGES = Cue("charge[sd]?|levy|fees?|costs?|surcharges?|expenses|pay")
 AT_LEAST = re.compile(
-    r"\b(?:over|above|more than|at least|exceed\w*|after|since|longer than) \W?\d"
+    r"\b(?:over|above|more than|at least|exceed\w*|after|since|longer than) (?:\w+ )?\W?\d"
 )
-AT_MOST = re.compile(r"\b(?:under|below|less than|at most|before|within|next|up to) \W?\d")
+AT_MOST = re.compile(r"\b(?:under|below|less than|at most|before|within|next|up to) (?:\w+ )?\W?\d")
 SOME_RANGE = Cue(
     r"than|before|after|within|since|between|expir~|due|older|next|last|past|this (?:week|month)"
 )
 
 # These are looked for in the handoff.
 SWEEPING = Cue("all|both|others?|rest|none|neither")
-GIVES_A_CAUSE = re.compile(r"because|due to|caused|cause is|reason is|\bso\b|\bwhen\b|:")
+GIVES_A_CAUSE = re.compile(r"because|due to|caused|cause is|reason is|explains|\bso\b|\bwhen\b|:")
 AND_MORE = Cue(
     r"""more|including(?! (?:vat|tax|taxes|fees|shipping)\b)|such as|e\.g|etc|among|notably
     mostly|mainly|exclud~|omitt~|ignor~|skipp~|left out|(?:and|plus) (?:\w+ )?others

@@ -39,6 +39,7 @@ def standouts(review: Review) -> Iterator[KeyFinding]:
         _is_a_twin,
         _is_the_exception,
         _is_outsized,
+        _is_the_least,
         _is_a_named_row,
         _is_asked_for,
         _is_on_the_subject,
@@ -96,7 +97,7 @@ def _is_a_twin(review: Review, reading: Reading, piece: Piece) -> bool:
         return False
     shared = frozenset.intersection(*map(_traits, told))
     if not rest:
-        is_alike = len(told) > 2 and shared <= _traits(piece) and shared & review.asked
+        is_alike = len(told) > 2 and shared <= _traits(piece)
         is_over = DEALT_WITH.search(piece.folded)
         return bool(is_alike and not is_over and requests.FOR_EVERY_ONE.search(review.request))
     chosen_by = {t for t in shared if not all(t in _traits(row) for row in (piece, *rest))}
@@ -133,6 +134,19 @@ def _is_outsized(review: Review, reading: Reading, piece: Piece) -> bool:
     if requests.AT_MOST.search(request) or requests.SOME_RANGE.search(request):
         return False
     return _dwarfs(piece, rows) and not requests.AND_MORE.search(review.handoff.folded)
+
+
+def _is_the_least(review: Review, reading: Reading, piece: Piece) -> bool:
+    """The brief wants the cheapest, and it differs from the told rows in name and price alone."""
+    rows = reading.beside(piece)
+    if len(rows) < 2 or not requests.FOR_THE_LEAST.search(review.request):
+        return False
+    own, others = figures_in(piece.text), [figures_in(row.text) for row in rows]
+    if not own or not all(f and f[:-1] == own[:-1] and f[-1] > own[-1] for f in others):
+        return False
+    peculiar = _traits(piece) - frozenset.intersection(*map(_traits, rows))
+    names = meanings(" ".join(re.findall(r"[A-Z][a-z]+", piece.text)))
+    return peculiar <= names and all(row in reading.told for row in rows)
 
 
 def _is_a_named_row(review: Review, reading: Reading, piece: Piece) -> bool:
