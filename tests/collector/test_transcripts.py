@@ -1,4 +1,7 @@
 import json
+from copy import copy
+
+import pytest
 
 from handspan_collector.assembly import assemble
 from handspan_collector.model.session import Delivery
@@ -172,3 +175,28 @@ def test_odd_lines_are_survived_and_secrets_redacted(tmp_path):
     batch = read(path, warnings=warnings)
     assert len(batch.spans) == 2 and secret not in repr(batch)
     assert len(warnings) == 1 and "s.jsonl: line 5" in warnings[0]
+
+
+@pytest.mark.parametrize(("of_main", "of_child"), [(2, 0), (2, 2), (2, 4), (3, 4)])
+def test_a_transcript_that_has_grown_gives_what_the_whole_one_does(tmp_path, of_main, of_child):
+    main, child = delegating()
+    main.reply("m2", "Add the index.")
+
+    def saved(folder, main_lines, child_lines):
+        for transcript, count, name in (
+            (child, child_lines, "s-1/subagents/agent-a7.jsonl"),
+            (main, main_lines, "s-1.jsonl"),
+        ):
+            part = copy(transcript)
+            part.lines = transcript.lines[:count]
+            if part.lines:
+                path = part.save(tmp_path / folder / name)
+        return read(path)
+
+    def outline(session):
+        runs = [(r.path, r.end_ns, r.output, len(r.model_calls)) for r in session.runs]
+        tools = [(c.name, c.result) for r in session.runs for c in r.tool_calls]
+        return runs, tools, [(d.delivery, d.received) for d in session.delegations], session.gaps
+
+    early, whole = saved("early", of_main, of_child), saved("whole", None, None)
+    assert outline(*assemble(merge(early, whole))) == outline(*assemble(whole))

@@ -6,12 +6,11 @@ from collections.abc import Iterator, Sequence
 
 from handspan import conventions as names
 from handspan_collector.assembly.gaps import Gaps
-from handspan_collector.assembly.spans import SpanKey
 from handspan_collector.assembly.tree import Tree
 from handspan_collector.dialects.base import Reading
 from handspan_collector.dialects.flattened import entries_in, numbered_lists
 from handspan_collector.dialects.values import amount, count, dig, label
-from handspan_collector.model.raw import Event
+from handspan_collector.model.raw import Event, SpanKey
 from handspan_collector.model.session import ImportedScore, LifecycleEvent, SpanRole
 
 Logs = dict[SpanKey, list[Event]]

@@ -4,12 +4,11 @@ from __future__ import annotations
 
 from handspan import conventions as names
 from handspan_collector.assembly.gaps import Gaps
-from handspan_collector.assembly.spans import SpanKey
 from handspan_collector.dialects import shim
 from handspan_collector.dialects.base import Reading
 from handspan_collector.dialects.content import Content
 from handspan_collector.dialects.values import label
-from handspan_collector.model.raw import Event, Span
+from handspan_collector.model.raw import Event, Span, SpanKey
 from handspan_collector.model.session import RunStatus, SpanRole
 
 

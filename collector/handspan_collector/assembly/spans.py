@@ -7,15 +7,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from handspan_collector.assembly.gaps import Gaps
+from handspan_collector.assembly.growth import stretch_grown
 from handspan_collector.dialects.base import Reading
 from handspan_collector.dialects.content import Content
 from handspan_collector.dialects.registry import dialects
 from handspan_collector.dialects.responses import response_id
 from handspan_collector.dialects.values import label, mapping
-from handspan_collector.model.raw import STATUS_ERROR, Batch, Event, LogRecord, Span
+from handspan_collector.model.raw import STATUS_ERROR, Batch, Event, LogRecord, Span, SpanKey
 from handspan_collector.model.session import SpanRole
 
-SpanKey = tuple[str, str]  # trace id, span id
 _MAX_ERROR_LENGTH = 2000
 
 
@@ -47,6 +47,7 @@ def read_spans(
         kept = spans.setdefault((span.trace_id, span.span_id), span)
         if kept is not span and kept != span and repr(kept) != repr(span):  # NaN equals nothing
             conflicts.add((span.trace_id, span.span_id))
+    stretch_grown(spans, conflicts)
 
     readings = {}
     taken: set[str] = set()

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from handspan_collector.assembly.gaps import Gaps
-from handspan_collector.assembly.spans import SpanKey
 from handspan_collector.dialects.base import Reading
+from handspan_collector.model.raw import SpanKey
 from handspan_collector.model.session import PlacedSpan, SpanRole
 
 _SKEW_NS = 50_000_000  # some exporters round to milliseconds, and clocks drift a little

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import TypeAlias
 
 STATUS_ERROR = 2
+TRANSCRIPT_SCOPE = "handspan.transcripts"  # of the spans that are made from a transcript
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +29,7 @@ Value: TypeAlias = (
     "str | bool | int | float | bytes | JsonArray | list[Value] | dict[str, Value] | None"
 )
 Attributes: TypeAlias = Mapping[str, Value]
+SpanKey: TypeAlias = tuple[str, str]  # trace id, span id
 
 
 @dataclass(frozen=True, slots=True)

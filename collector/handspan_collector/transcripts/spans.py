@@ -6,12 +6,19 @@ from collections.abc import Iterator, Mapping
 
 from xxhash import xxh3_64_hexdigest, xxh3_128_hexdigest
 
-from handspan_collector.model.raw import STATUS_ERROR, JsonArray, Source, Span, Value
+from handspan_collector.model.raw import (
+    STATUS_ERROR,
+    TRANSCRIPT_SCOPE,
+    JsonArray,
+    Source,
+    Span,
+    Value,
+)
 from handspan_collector.transcripts import messages
 from handspan_collector.transcripts.links import ToolUse, in_order_of_descent, starters, tool_uses
 from handspan_collector.transcripts.threads import MAIN, Thread, Turn, text_at, text_of
 
-_SOURCE = Source({"service.name": "claude-code"}, "handspan.transcripts")
+_SOURCE = Source({"service.name": "claude-code"}, TRANSCRIPT_SCOPE)
 # Claude Code writes API errors and some notices as replies of this model, which no call made.
 _SYNTHETIC_MODEL = "<synthetic>"
 
