@@ -44,6 +44,26 @@ def test_it_leads_with_the_change_and_every_period_has_an_address(expect, visit)
     expect(page.get_by_text("'soon' is not a day")).to_be_visible()
 
 
+def test_markup_in_a_version_stays_text_in_the_charts(expect, visit, server):
+    def session(day, version):
+        return trace(
+            Agent("lead", "Is it up?", "Yes.", [Agent("pinger", "Ping it.", "It is up.")]),
+            f"marked-{day}",
+            start_ns=int(datetime(2025, 3, day, tzinfo=UTC).timestamp()) * 10**9,
+            resource={"service.name": "pings", "service.version": version},
+        )
+
+    with server.store() as store:
+        stored = store.status().sessions
+    server.send(merge(session(4, "1"), session(11, "<b>%{x}</b>")))
+    server.wait_until_scored(stored + 2)
+
+    chart = visit("/review?from=2025-03-10&to=2025-03-16").locator(".js-plotly-plot").first
+    expect(chart.locator(".annotation-text")).to_have_text(re.compile("<b>%.?{x}</b>"))
+    chart.locator(".point").last.hover(force=True)
+    expect(chart.locator(".hovertext")).to_contain_text("1.00 (sessions: 1)")
+
+
 def test_a_reviewer_works_through_the_week_and_downloads_it(expect, visit, server):
     page = visit(f"/review?{DAYS}")
     name, owner = page.get_by_placeholder("Your name"), page.get_by_placeholder("Owner").first

@@ -42,7 +42,7 @@ def _figure(review: Review, name: str) -> go.Figure:
             mode="lines+markers",
             line={"color": charts.SERIES[0], "width": 2},
             marker={"size": 6 if len(scores) <= 31 else 3},
-            hovertemplate="%{x|%e %b}: %{y:.2f} in %{customdata:,} sessions<extra></extra>",
+            hovertemplate="%{x|%e %b}: %{y:.2f} (sessions: %{customdata:,})<extra></extra>",
             cliponaxis=False,
         )
     )
