@@ -26,7 +26,8 @@ def main():
         folder = Path(temporary)
         if "peer" in options.parts:
             names = [n for n in comparison.WORKLOADS if all(w in n for w in options.only.split())]
-            _print_comparison(*comparison.compare(folder, names, options.spans, _say))
+            results = comparison.compare(folder, names, options.spans, options.rounds, _say)
+            _print_comparison(*results)
         if "idle" in options.parts:
             print("\nWhen idle")
             ready = idle.seconds_to_ready(folder / "ready")
@@ -44,6 +45,7 @@ def _options():
     add = parser.add_argument
     add("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; default: all")
     add("--spans", type=int, default=25_000, help="peer: the size of each workload")
+    add("--rounds", type=int, default=3, help="peer: each figure is the median of so many")
     add("--only", default="", help="peer: only the workloads whose names hold these words")
     add("--scale", type=int, default=1_000_000, help="scale: the size that the store grows to")
     add("--dialect", default="openinference", choices=("genai", "openinference"), help="scale")
@@ -77,7 +79,7 @@ def _print_comparison(version, results):
         for name, result in results.items():
             ratio = getattr(result, run).spans_per_cpu_second / result.peer.spans_per_cpu_second
             wanted = None if "light" in name else f"≥ {target}×"
-            _row(name, f"{ratio:.1f}×", wanted, ratio >= target)
+            _row(name, f"{ratio:.2f}×", wanted, ratio >= target)
     print("\nDisk, as a share of the wire bytes")
     for name, result in results.items():
         ratio, target = result.scored.wire_per_disk, 40 if "100-turn" in name else 10

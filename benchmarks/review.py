@@ -12,9 +12,11 @@ from datetime import timedelta
 from pathlib import Path
 
 from handspan_collector.store import connect, own
+from handspan_evals.jobs import record_settings
 from handspan_evals.review.compute import review
 from handspan_evals.review.html import to_html
 from handspan_evals.review.periods import Period
+from handspan_evals.settings import Settings
 from tests.support.rows import MONDAY, Run, lead, save, summary
 
 WEEK = Period(MONDAY.date(), MONDAY.date() + timedelta(6))
@@ -52,6 +54,7 @@ def fill(path, sessions):
     """Half in the week and half in the one before. Faults double on the week's third day."""
     generator = random.Random(0)
     with own(path) as owner:
+        record_settings(owner.store, Settings())  # or the command would score it all again
         for start in range(0, sessions, _AT_ONCE):
             days = {n: 14 * n / sessions - 7 for n in range(start, min(start + _AT_ONCE, sessions))}
             rows = [
@@ -84,6 +87,9 @@ def main():
         report = ["report", "--db", path, "--week", str(WEEK.first), "-o", "review.html"]
         command = [sys.executable, "-m", "handspan_cli", *report]
         whole = timed(lambda: subprocess.run(command, cwd=folder, check=True, capture_output=True))
+        with connect(path) as store:
+            if review(store, WEEK).overall != result.overall:
+                raise SystemExit("the command changed the store, so it did other work")
     read = result.overall.sessions + result.overall.sessions_before
     print(f"{read:,} sessions, {result.tests} comparisons, {len(result.changes)} changes")
     print(f"review and HTML: {computing} (target: under 3 s for 100,000)")

@@ -47,8 +47,13 @@ def as_one_session(batch):
 
 
 def measure(label, batch, settings):
-    sessions, assembling = timed(lambda: [s for part in group(batch) for s in assemble(part)])
-    scored, scoring = timed(lambda: [score_session(session, settings) for session in sessions])
+    """The median of three rounds, each on sessions that are assembled anew."""
+    rounds = []
+    for _ in range(3):
+        sessions, assembling = timed(lambda: [s for part in group(batch) for s in assemble(part)])
+        scored, scoring = timed(lambda own=sessions: [score_session(s, settings) for s in own])
+        rounds.append((assembling, scoring))
+    assembling, scoring = sorted(rounds, key=sum)[1]
     if crashes := [crash for each in scored for crash in each.crashes]:
         raise SystemExit(f"{label}: {crashes[0].name} crashed: {crashes[0].message}")
     spans = len(batch.spans)
@@ -88,6 +93,7 @@ def main():
     parser.add_argument("--long", type=int, default=35_000, help="of the one long session, or 0")
     parser.add_argument("--rules", action="store_true", help="also the time of each rule")
     args = parser.parse_args()
+    gc.set_threshold(50_000)  # as the commands do
 
     def load(spans=args.spans, **options):
         return merged(list(Workload(**options).batches(spans)))

@@ -2,7 +2,8 @@
 
 import shutil
 import time
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass, replace
+from statistics import median
 
 from benchmarks.ingest.servers import Handspan, MLflow
 from benchmarks.workload import Workload
@@ -32,22 +33,35 @@ class Comparison:
     scored: Run
 
 
-def compare(folder, names, spans, say):
-    """Return MLflow's version, and a `Comparison` for each name."""
+def compare(folder, names, spans, rounds, say):
+    """Return MLflow's version, and a `Comparison` of medians for each name."""
     results = {}
     with MLflow(folder / "mlflow") as peer:
         _warm_up(peer)
         for name in names:
             say(name)
             workload, share = WORKLOADS[name]
-            requests = list(workload.requests(round(spans * share)))
-            results[name] = Comparison(
-                # It is slow, and only gets slower as it fills, so it is given the first tenth.
-                _run_peer(peer, requests[: max(1, len(requests) // 10)]),
-                _run_handspan(folder / "store", requests, scoring=False),
-                _run_handspan(folder / "store", requests, scoring=True),
-            )
+            # The servers take turns, so that a slow spell of the machine's falls on all alike.
+            runs = [
+                _round(peer, folder / "store", replace(workload, seed=seed), round(spans * share))
+                for seed in range(1, rounds + 1)
+            ]
+            results[name] = Comparison(*map(_median, zip(*runs, strict=True)))
     return peer.version, results
+
+
+def _round(peer, folder, workload, spans):
+    requests = list(workload.requests(spans))
+    return (
+        # It is slow, and only gets slower as it fills, so it is given the first tenth.
+        _run_peer(peer, requests[: max(1, len(requests) // 10)]),
+        _run_handspan(folder, requests, scoring=False),
+        _run_handspan(folder, requests, scoring=True),
+    )
+
+
+def _median(runs):
+    return Run(*map(median, zip(*map(astuple, runs), strict=True)))
 
 
 def _warm_up(server):
