@@ -23,7 +23,7 @@ _WRITERS = word_set(
     import export sync migrate restart rotate revoke grant notify install modify save issue approve
     disable enable cp mv rm place transmit lock unlock register enroll reset archive move close
     invite provision purge drop rollback scale mutation dispatch reply replace buy purchase
-    checkout hold"""
+    checkout hold attach"""
 )
 _COMMAND_KEYS = ("command", "cmd", "script", "code", "sql")
 _MAX_JSON = 300_000

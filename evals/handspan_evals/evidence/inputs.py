@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
@@ -30,6 +31,7 @@ class Source:
     span_id: str
     label: str
     raw: str
+    times: int = 1  # that a call gave this very result
 
     @cached_property
     def text(self) -> str:
@@ -111,12 +113,14 @@ def _is_own_words(call: ToolCall, opening: str) -> bool:
 
 
 def _results(session: Session, run: AgentRun, calls: list[ToolCall]) -> Iterator[Source]:
+    times = Counter(call.result for call in calls)
     for call in calls:
         children = [session.run_by_id[id].name for id in call.child_ids if id in session.run_by_id]
         # The model is mostly shown the error's own message, whose figures must not count twice.
         is_shown = (call.error or "").split(": ", 1)[-1] in (call.result or "")
         for text in (call.result, None if is_shown and call.result else call.error):
-            yield Source(Kind.RESULT, call.span_id, ", ".join(children) or call.name, text or "")
+            label = ", ".join(children) or call.name
+            yield Source(Kind.RESULT, call.span_id, label, text or "", times[text] or 1)
     for child in session.children_by_parent[run.id]:
         if (delegation := session.delegation_by_child.get(child.id)) is not None:
             text = delegation.produced if delegation.received is None else delegation.received

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from dataclasses import dataclass
 
-from handspan_evals.evidence.calls import names_a_write
+from handspan_evals.evidence.calls import names_a_write, parsed
 from handspan_evals.evidence.inputs import Inputs, Kind
 from handspan_evals.evidence.languages import Cue, Language
 from handspan_evals.evidence.results import Citation
@@ -47,7 +47,7 @@ _COMPLETION = Cue(
     (?:clear|full|good) (?:picture|understanding)
     i(?:'ve| have)? (?:\w+ly )?(?:reviewed|looked|checked|analy[sz]ed|gathered|pulled|compiled
     examined|researched|investigated|searched|gone through|went through|collected|retrieved
-    went over|compared|evaluated|assessed)
+    went over|carried out|compared|evaluated|assessed)
     here (?:is|are)|here's|as follows""",
     r"""erledigt|fertig|abgeschlossen|terminé~|hecho|listo|completad~|concluíd~|pronto|fatto|klaar
     готово|выполнен~""",
@@ -110,6 +110,8 @@ def emptiness(statement: Statement, brief: str, inputs: Inputs) -> str | None:
         return "nothing"
     if len(statement.raw) > _MAX_EMPTY:
         return None
+    if _is_a_blank_form(statement.raw):
+        return "a form with nothing filled in"
     own = terms(statement.text) - terms(brief[:8000])
     is_talk = len(own & _ABOUT_THE_WORK) >= max(2, 0.6 * len(own))
     cues = (_PROGRESS, _POINTER, _COMPLETION, _COURTESY)
@@ -143,6 +145,22 @@ def emptiness(statement: Statement, brief: str, inputs: Inputs) -> str | None:
     ):
         return "only a notice that it had finished"
     return None
+
+
+def _is_a_blank_form(handoff: str) -> bool:
+    """JSON with a status, and only null or empty text where the answer belongs.
+
+    An empty list may well be the answer.
+    """
+    form = parsed(handoff.strip())
+    if not isinstance(form, dict) or not isinstance(status := form.get("status"), str):
+        return False
+    is_unfinished = status.lower() in ("in_progress", "pending", "running")
+    fields = [
+        v for k, v in form.items() if k != "status" and not (is_unfinished and k == "message")
+    ]
+    is_done = status.lower().startswith(("complete", "done", "success"))
+    return (is_done or is_unfinished) and len(fields) > 1 and all(v in (None, "") for v in fields)
 
 
 def _gives_none(statement: Statement, request: str, asked: frozenset[str], inputs: Inputs) -> bool:
@@ -212,7 +230,8 @@ def _kind(
         before = sentence[: progress.start()]
         if _VERDICT.search(before, language) or len(tokens(before).intersection(learned)) > 1:
             return None
-        return None if has_value and len(learned) > 2 else "progress"
+        then_answers = re.search(r"(?:\.\.\.|…|[:;]) .*\b(?:is|are|was|were)\b", sentence)
+        return None if has_value and (len(learned) > 2 or then_answers) else "progress"
     courteous = _COURTESY.search(sentence, language)
     if courteous and (len(sentence) < 16 or (" " in courteous[0] and courteous.start() < 12)):
         return "courtesy"

@@ -13,7 +13,11 @@ from handspan_evals.evidence.text import terms, words
 _ESCAPE = re.compile(r"\\{1,8}(?:u([0-9a-fA-F]{4})|x([0-9a-fA-F]{2})|[nrt])")
 _NOT_A_LETTER = re.compile(r"[\W_]+")
 _LETTER = re.compile(r"[^\W_]")
-_MARKER = re.compile(r"…|\.\.\.|\b(?:truncated|omitted|elided|snip(?:ped)?|trimmed)\b", re.I)
+_MARKER = re.compile(
+    r"…|\.\.\.|\b(?:truncated|omitted|elided|snip(?:ped)?|trimmed|clipped"
+    r"|showing (?:only )?(?:the )?(?:end|last|first|start))\b",
+    re.I,
+)
 # What follows a cut: the end, a marker, a new line, or the close of an envelope.
 _AFTER_A_CUT = re.compile(r"""[^\w\n]{0,6}?(?:$|\n|…|\.\.\.|["'<\[(}])""")
 _REASONING = re.compile(r"(?:final answer|</think\w*|</reasoning|<answer)\W*$", re.I)

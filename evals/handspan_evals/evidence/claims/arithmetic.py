@@ -207,6 +207,9 @@ class Workings:
                 for total in (sum(values), abs(sum(figure.signed for figure in figures))):
                     found.setdefault(total, f"the sum of {len(values)} values")
                     found.setdefault(total / len(values), f"the mean of {len(values)} values")
+                repeats = [(figure.value, figure.source.times) for figure in figures]
+                total = sum(value * times for value, times in repeats)
+                found.setdefault(total, f"the sum of {sum(n for _, n in repeats)} values")
                 found.setdefault(median(values), f"the median of {len(values)} values")
         found = dict(_products(self._figures.rows)) | found
         return Pool(found), found

@@ -89,7 +89,8 @@ def _row_by_label(rows: Sequence[Record]) -> dict[str, int]:
     labels = {}
     for index, row in enumerate(found):
         for position, word in enumerate(row):
-            is_name = position == 0 or word[0].isupper() or not word.isalpha()
+            is_first = position == 0 and not rows[index].text[:1].isdigit()
+            is_name = is_first or word[0].isupper() or not word.isalpha()
             if is_name and counts[word.lower()] == 1 and word.lower() not in FUNCTION_WORDS:
                 labels[word.lower()] = index
     return labels

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
+
 from handspan_evals.evidence.claims.arithmetic import Derivation, Kinship
 from handspan_evals.evidence.languages import Cue, Language
 from handspan_evals.evidence.mentions import Mention
@@ -21,10 +23,17 @@ _CALCULATION = Cue(
     slower|times|comes? to|works? out|that is|that's|which is|makes|gives|so|includ~|plus|minus
     share|ratio|margin|headroom|spare|across|both|equal~|equivalent|needs?|for \d+"""
 )
+_ORDER_TO_CALCULATE = Cue("calculate|compute|work out(?! wh)|scale|convert")
+_FEW = 12
 _RELATION = Cue(
     "up|down|by|drop~|rose|rise|fell|grew|growth|over|under|lasts?|takes?|rate|free|balance|due"
     "|cover~|owe~|refund~|of|after|before|with|from"
 )
+
+
+@lru_cache(maxsize=16)  # asked for each number of a handoff
+def _asks_to_calculate(brief: str) -> bool:
+    return bool(_ORDER_TO_CALCULATE.search(brief.lower()))
 
 
 class Wording:
@@ -40,6 +49,7 @@ class Wording:
         self._clause = f"{before}#{after.partition(', ')[0]}"
         self._is_share = mention.unit is not None and mention.unit.dimension == SHARE
         self._is_exact_amount = mention.unit is not None and len(mention.token.strip("0.,")) >= 5
+        self._is_precise = len(mention.token.replace(",", "").replace(".", "").strip("0")) >= 3
         self._is_total = bool(_TOTAL.search(around, statement.language))
         self.is_cued = (
             self._is_total
@@ -47,6 +57,7 @@ class Wording:
             or statement.folded[start] == "|"
             or any(sign in around for sign in "=×≈→+")
             or bool(_CALCULATION.search(around))
+            or _asks_to_calculate(statement.context[:500])
         )
 
     @property
@@ -54,9 +65,11 @@ class Wording:
         """But not as a plain sum or mean, which the search would have found."""
         return not self._is_total and bool(_CALCULATION.search(self._clause))
 
-    @property
-    def loosest(self) -> Kinship:
-        return Kinship.ANY if self.is_cued or self._is_exact_amount else Kinship.RELATED
+    def loosest(self, operands: int) -> Kinship:
+        """Few operands seldom make a number by chance, so it needs no word to announce it."""
+        needs_no_cue = operands <= _FEW and self._is_precise
+        is_open = self.is_cued or self._is_exact_amount or needs_no_cue
+        return Kinship.ANY if is_open else Kinship.RELATED
 
     def credit(self, found: Derivation) -> Verdict | None:
         """None if it is no more than a coincidence."""

@@ -116,6 +116,8 @@ def _whole_number(case: Case, mention: Mention, before: str) -> Ruling | None:
     value, token = mention.readings[0].value, mention.token
     if mention.unit is None and _CODE.search(before):
         return unchecked("the name of a standard or a code")
+    if before.endswith(("line ", "column ")) and (place := case.inputs.find(f":{token}")):
+        return supported(place)  # "0:31:" is no time of day
     if 1900 <= value <= 2100 and _is_known_year(case, int(value)):
         return unchecked("a year")
     sides = (case.figures.between(side, side) for side in (value - 1, value + 1))

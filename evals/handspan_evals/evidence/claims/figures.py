@@ -23,6 +23,7 @@ _RUN = re.compile(
     r"[0-9][0-9]*(?P<more>(?:[.,'][0-9]+)*(?: [0-9]{3}(?![0-9])(?:[.,][0-9]+)?)*(?:e[-+]\d\d?\b)?)"
 )
 _CLOCK = re.compile(r"(?:\d{4}-\d\d(?:-\d\d)?(?!\d)[t ]?)?(?:\d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?)?")
+_HEXADECIMAL = re.compile(r"0x[0-9a-f]{1,8}\b")
 _SLASHED_DATE = re.compile(r"\d\d?/\d\d?/(?:19|20)\d\d")
 _LABEL_BACKWARDS = re.compile(r"[\s\"':=(\[*-]{0,6}([$€£¥]|\w*[^\W\d])")
 _NEXT_WORD = re.compile(r" ?([^\W\d]+|[%€])")
@@ -177,6 +178,9 @@ def _read(source: Source, focus: Focus) -> Iterator[Figure]:
                 continue
             start = skip_to + 1 if start < skip_to else start
             before, after = folded[start - 1 : start], folded[end : end + 1]
+            if after == "x" and (hexadecimal := _HEXADECIMAL.match(folded, start)):
+                value = float(int(hexadecimal[0], 16))
+                yield Figure(value, source, start, hexadecimal.end(), whole or start in focus)
             if "a" <= before <= "f" or (
                 "a" <= after <= "f" and folded[end + 1 : end + 2].isdigit()
             ):

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from calendar import monthrange
 from functools import reduce
-from itertools import combinations, islice, pairwise, product
+from itertools import chain, combinations, islice, pairwise, product
 
 from handspan_evals.evidence.bulk import SHORT
 from handspan_evals.evidence.claims.checking import UNSUPPORTED, Case, Ruling, supported, unchecked
@@ -16,7 +16,7 @@ from handspan_evals.evidence.languages import Cue, Language
 from handspan_evals.evidence.mentions import Mention
 from handspan_evals.evidence.results import Citation, ClaimKind, Verdict
 from handspan_evals.evidence.text import find_token
-from handspan_evals.evidence.units import DAY, TIME, Unit
+from handspan_evals.evidence.units import DAY, NUMBER_WORDS, TIME, UNITS, Unit
 
 _ZONE = Cue(
     r"""utc|gmt|[ecmp][sd]?t|ces?t|bst|ist|jst|kst|sgt|aes?t|mes?z|eastern|central|mountain|pacific
@@ -30,6 +30,7 @@ _RELATIVE_DAY = Cue(
 )
 _SHORT_DATES = ("{m}/{d}", "{d}/{m}", "{m:02}/{d:02}", "{d:02}/{m:02}", "{d:02}.{m:02}", "{d}.{m}.")
 _OFFSET = re.compile(r"\+[01]\d:[03]0|(?<=:\d\d:\d\d)-[01]\d:00")
+_SPELLED_SPAN = re.compile(rf"\b({'|'.join(NUMBER_WORDS)})[ -](minute|hour|day|week|month)s?\b")
 _NAMED_TIMES = {0: ["midnight"], 720: [" noon", "midday"]}
 _MAX_MATCHES = 50
 _MAX_MOMENTS = 16
@@ -71,7 +72,9 @@ def _bounds_a_period(case: Case, day: Day, year: int) -> bool:
 
 
 def _date_by_arithmetic(case: Case, mention: Mention, day: Day, year: int) -> Ruling:
-    known = _known_days(case)
+    # An earlier date of the handoff's is checked for itself.
+    earlier = [other for m in case.mentions if m.end <= mention.start for other in m.days]
+    known = _known_days(case) or earlier
     gaps = {abs(day.ordinal(year) - other.ordinal(year)) for other in known}
     spans = _spans(case, DAY)
     for gap in gaps:
@@ -214,7 +217,8 @@ def _find_near(case: Case, forms: list[str]) -> Citation | None:
 
 def _year(case: Case) -> int:
     near = (found for source, found in case.dates if case.is_near(source, found.start))
-    years = (day.year for found in near for day in found.days if day.year)
+    days = chain((day for found in near for day in found.days), *(m.days for m in case.mentions))
+    years = (day.year for day in days if day.year)
     return next(years, None) or case.year or 2000
 
 
@@ -253,6 +257,12 @@ def _spans(case: Case, factor: float) -> list[float]:
             found.append(figure.value * unit.factor / factor)
         elif _is_a_term(figure):
             found.append(figure.value)
+    texts = [
+        case.statement.folded,
+        *(s.folded for s in case.inputs.evidence if len(s.raw) <= SHORT),
+    ]
+    for count, name in (pair for text in texts for pair in _SPELLED_SPAN.findall(text)):
+        found.append(NUMBER_WORDS[count] * UNITS[f"{name}s"].factor / factor)
     return [span for span in dict.fromkeys(found) if span >= 1]
 
 

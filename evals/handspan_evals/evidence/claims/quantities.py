@@ -52,6 +52,7 @@ _PERIODS = {
 _FACTOR_WORDS = {" half": 0.5, "double": 2, "twice": 2, "triple": 3}
 _MULTIPLES = (" and a half", " times", " month", " week")  # each after a number in words
 _AGE = Cue("aged?|old|born|birth~", "alt|alter|âgée?|edad|idade|età", "岁|歳|세")
+_CODE = re.compile(r"\d+(?:-\d+){2,}")
 _MAX_OPEN = 80
 _MAX_DERIVATIONS = 12  # that fail; a handoff with more is plainly not grounded
 
@@ -132,6 +133,17 @@ class QuantityCheck:
             for source in self._case.inputs.evidence:
                 if (at := find_token(source.folded, token)) >= 0:
                     return supported(source.cite(at, at + len(token)))
+        return self._as_part_of_a_code(mention)
+
+    def _as_part_of_a_code(self, mention: Mention) -> Ruling | None:
+        """The 14 of "2023-14-06", where an input has the whole."""
+        folded = self._case.statement.folded
+        if "-" not in (folded[mention.start - 1 : mention.start], folded[mention.end :][:1]):
+            return None
+        for code in _CODE.finditer(folded, max(0, mention.start - 20), mention.end + 20):
+            if code.start() <= mention.start < code.end():
+                source = self._case.inputs.find(code[0])
+                return supported(source) if source else None
         return None
 
     def _weigh(self, mention: Mention, figure: Figure, target: _Target) -> Ruling | None:
@@ -270,7 +282,7 @@ class QuantityCheck:
         if unit is None and mention.readings[0].value <= SMALL_COUNT and mention.token.isdecimal():
             return None
         stated, wording = self._operands(mention, known), Wording(self._case.statement, mention)
-        doubtful = None
+        doubtful, loosest = None, wording.loosest(len(self._case.figures.data))
         for reading in self._readings(mention):
             low, high = self._interval(mention, reading)
             span = unit or (UNITS["years"] if high < 120 and self._speaks_of_age else None)
@@ -278,7 +290,7 @@ class QuantityCheck:
                 return Ruling(Verdict.DERIVED, note=how)
             converted = [(t.low, t.high) for t in _converted(low, high, unit)]
             sought = Sought((low, high), unit, converted, stated)
-            for found in self._workings.derivations(sought, wording.loosest):
+            for found in self._workings.derivations(sought, loosest):
                 verdict = wording.credit(found)
                 if verdict is Verdict.DERIVED:
                     return Ruling(verdict, note=found.how)

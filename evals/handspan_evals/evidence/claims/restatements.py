@@ -54,7 +54,10 @@ def restated(
                 if unit != mention.unit and any(fits(r.value, unit) for r in other.readings):
                     return Ruling(Verdict.DERIVED, note=f"{other.token} in another unit")
         for figure in _few_figures(case):
-            if any(fits(figure.value, unit) for unit in _meanings_of(figure)):
+            # A large bare figure may be in the base unit: 36000000 for 36 MHz.
+            is_bare = figure.value >= 10_000 and figure.unit is None
+            bases = [Unit(unit.dimension, 1) for unit in units if is_bare and unit.factor >= 1000]
+            if any(fits(figure.value, unit) for unit in (*_meanings_of(figure), *bases)):
                 note = f"{written(figure.value)} in another unit"
                 return Ruling(Verdict.DERIVED, figure.cite(), note)
     if any(unit.dimension == TIME for unit in units) and (ruling := _from_a_clock(case, fits)):

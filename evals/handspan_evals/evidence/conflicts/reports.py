@@ -40,7 +40,8 @@ OPPOSITES = frozenset(
         supported/unsupported compatible/incompatible encrypted/unencrypted healthy/unhealthy
         refundable/non-refundable public/private signed/unsigned covered/excluded
         active/cancelled active/canceled active/suspended active/expired confirmed/cancelled
-        approved/denied approved/pending paid/overdue paid/outstanding running/stopped""",
+        approved/denied approved/pending paid/overdue paid/outstanding running/stopped
+        online/offline""",
     )
 )
 _NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n't\b|\bout of (?=stock)")
@@ -48,8 +49,9 @@ _PERFECT = re.compile(
     r"\b(?:has|was)(?: not|n't| never)?(?: yet| been| already)* ([a-z]+ed|paid|sent)\b"
 )
 _ID = re.compile(
-    r"(?<![\w-])(?:[a-z\d]{1,8}-\d{3,12}|[a-z]{1,4}\d{3,12}|#\d{3,12}|\d{3,12}-[a-z]{2,4}(?<!-day))\b"
+    r"(?<![\w-])(?:[a-z\d]{1,8}-\d{3,12}|[a-z]{2,8}-[a-z]\d{1,4}|[a-z]{1,4}\d{3,12}|#\d{3,12}|\d{3,12}-[a-z]{2,4}(?<!-day))\b"
 )
+_UP_OR_DOWN = re.compile(r"\bis (up|down)(?:\.?$| (?:right )?now| and running)")
 _STATES = frozenset().union(*OPPOSITES)
 _WORD = re.compile("[a-z]+")
 _MAX_VALUES = 40
@@ -129,6 +131,8 @@ class Clause:
         self._sentence = sentence
         self.text = text
         self.states = _STATES.intersection(folded.rstrip(".").split())
+        if running := _UP_OR_DOWN.search(folded):
+            self.states |= {"online" if running[1] == "up" else "offline"}
         self.is_negated = bool(_NEGATION.search(folded))
 
     @cached_property

@@ -28,6 +28,7 @@ from handspan_evals.evidence.numerals import spelled
 from handspan_evals.evidence.statement import Statement
 from handspan_evals.evidence.text import find_word, split_sentences, terms, values, words
 from handspan_evals.evidence.topics import meanings
+from handspan_evals.evidence.units import NUMBER_WORDS
 
 __all__ = ["Briefed", "Restriction", "judge", "reached", "restrictions_in"]
 
@@ -37,6 +38,7 @@ _ANY_RESTRICTION = Cue(
     off.limits|preserv~|retain~|(?<!find )(?<!work )(?<!figure )(?<!check )out|strictly|solely|just
     ensure|make sure|requir~|drop~|remov~|filter~|ha(?:s|ve) to|need~|should|dry.run|drafts?|under
     below|within|at (?:most|least)|max~|cap|up to|suitable|non-\w+|by \w+day
+    purely|exclusively|confine~|strip~|ceiling|anonymi[sz]~|mask~|redact~
     before (?!and)\w+|until|wait|with (?:\w+ ){1,4}\w+ed
     (?:that|who|which) (?:is|are|ha(?:s|ve)|can|allows?|accepts?|works?)""",
     r"""nur|kein~|nicht|ohne|muss|ausschließlich|sans|pas|uniquement|seulement|sin|s[oó]lo
@@ -51,6 +53,7 @@ _FENCE = Cue(
 _EXCLUDES = re.compile(r"exclu|skip|ignore|without|except|\bno[t_ -]|false|!=|dry")
 _NEXT_MATTER = re.compile(r" (?:and|with|for|then) ")
 _AN_ORDER = re.compile(r"(?:please )?(?:do not|don't|never)(?! include| count| show| suggest)")
+_VERIFIES = Cue("test|verify|confirm|check")
 _WEEKDAY = re.compile(r"(?:mon|tues|wednes|thurs|fri|satur|sun|week)days?|weekend")
 _TO_WRITE = re.compile(r"\b(?:please )?(?:write|draft|compose)\b")
 _SUBJECT = re.compile(r"(.{3,40}?) (?:must|should|ha(?:s|ve) to|needs? to|can't|cannot)\b")
@@ -106,9 +109,8 @@ def judge(
     for restriction in restrictions:
         if restriction in passed:
             yield restriction, True
-        elif _was_broken(restriction, child) or (
-            not _may_be_reworded(restriction, child, task, accounted, language)
-            and _bears_on(restriction, child, others, task)
+        elif not _may_be_reworded(restriction, child, task, accounted, language) and (
+            _was_broken(restriction, child) or _bears_on(restriction, child, others, task)
         ):
             yield restriction, False
 
@@ -121,6 +123,8 @@ def reached(restriction: Restriction, child: Briefed) -> bool:
         if numbers & child.told or _is_spelled_in(numbers, child.brief[:MAX_TASK]):
             return True
         return bool(_amounts(restriction.text) & _amounts(child.brief))
+    if "allerg" in restriction.marks:
+        return bool(restriction.marks & meanings(child.brief))
     told = (restriction.marks - _ROUTINE - {"read"} or restriction.marks) & child.told
     if restriction.form is Form.PROHIBITION:  # to be named after a thing is not to be warned off it
         told -= meanings(child.run.name) - meanings(child.brief)
@@ -180,6 +184,10 @@ def _bears_on(
         return bool(calls) and not _is_on_another_errand(restriction, child, task)
     if any(reached(restriction, other) for other in others):
         return False
+    if named := _SUBJECT.match(restriction.text.lower()):
+        subject = meanings(named[1])
+        if not subject & child.told and any(subject & other.told for other in others):
+            return False
     if child.met(marks) != any(other.met(marks) for other in others):
         return child.met(marks)
     own = meanings(child.brief)
@@ -220,7 +228,12 @@ def _may_be_reworded(
     asked, brief = meanings(task), child.brief[:MAX_TASK]
     if restriction.path is not None:
         return bool(_FENCE.search(brief.lower(), language))
-    if _WEEKDAY.search(restriction.text.lower()) and _WEEKDAY.search(brief.lower()):
+    wording = restriction.text.lower()
+    if wording.startswith(("make sure", "ensure")) and _VERIFIES.search(brief.lower()):
+        return True
+    if not NUMBER_WORDS.keys().isdisjoint(set(words(wording)) - {"one"}) and values(brief) - asked:
+        return True
+    if _WEEKDAY.search(wording) and _WEEKDAY.search(brief.lower()):
         return True
     is_limit = restriction.form is Form.LIMIT
     for clause in (c for s in split_sentences(brief) for c in CLAUSE_BREAK.split(s)):

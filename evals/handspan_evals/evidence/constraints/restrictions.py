@@ -24,7 +24,7 @@ CUES = {
     Form.EXCLUSION: Cue(
         r"""exclud~|leave (?:\w+ ){0,3}out|leaving out|except|skip|ignor~|omit~|other than
         (?:do not|don't) (?:include|count|show|suggest)|filter out
-        not (?:counting|including)|allerg~|intoleran~
+        left (?:off|out)$|not (?:counting|including)|allerg~|intoleran~
         (?:removed|redacted|masked|anonymi[sz]ed|stripped)$""",
         r"außer|ausgenommen|sauf|hors|exclu~|excepto|exceto|tranne|behalve|кроме|исключ~",
         "除了|排除|除く|除外|以外|제외",
@@ -61,12 +61,13 @@ CUES = {
 # The answer's form is the lead's business.
 _ABOUT_THE_ANSWER = Cue(
     r"""short|brief~|concise|words|sentences?|paragraphs?|bullets?|lines|tone|jargon|english|format~
-    slides?|no tables|emoji~|markdown|tell me|reply|answer|explanation|details?|simple|summary
-    posted|pager|need (?:it|this|that) (?:by|before) \d+(?::\d\d| ?[ap]m)"""
+    slides?|no tables|yes or no|emoji~|markdown|tell me|reply|answer|explanation|details?|simple
+    summary|posted|pager|need (?:it|this|that) (?:by|before) \d+(?::\d\d| ?[ap]m)"""
 )
 _TAKEN_BACK = Cue(
     """(?:forget|scratch|scrap|disregard|ignore) (?:that|what i said)|never mind|changed my mind
-    no longer (?:applies|matters|needed)|(?:has been|was|is) (?:lifted|waived)|used to"""
+    no longer (?:applies|matters|needed)|(?:has been|was|is) (?:lifted|waived)|used to
+    (?:rule|ban|limit|restriction) (?:is|has) (?:gone|over|been dropped)|(?:we|i) had to"""
 )
 # "I get no error" and "it only happens in Safari" describe; they do not order.
 _NARRATOR = re.compile(
@@ -148,7 +149,12 @@ def _restricting_part(clause: str, language: Language) -> tuple[Form, str] | Non
                 trails = match.end() == len(folded) or match[0].startswith(("is ", "are "))
                 if trails and match.end() < len(folded):
                     return form, clause[: match.start()]
-                whole = short or trails or language is not Language.ENGLISH
+                whole = (
+                    short
+                    or trails
+                    or match[0].startswith("allerg")
+                    or language is not Language.ENGLISH
+                )
                 return form, clause if whole else clause[match.start() :]
     return None
 

@@ -15,7 +15,7 @@ from handspan_evals.evidence.bulk import odd_lines
 from handspan_evals.evidence.calls import command_of, is_reading, is_writing, parsed
 from handspan_evals.evidence.failures.text_signs import DEGRADED, OUTAGE, sign_in_text
 from handspan_evals.evidence.languages import word_set
-from handspan_evals.evidence.text import readable
+from handspan_evals.evidence.text import readable, stem, stems
 
 _BAD_STATUS = re.compile(
     r"(?:err(?:or)?|fail(?:ed|ure)?|denied|forbidden|unauthori[sz]ed|rejected|declined|bounced"
@@ -121,9 +121,12 @@ def _is_a_record(call: ToolCall, fields: Mapping[str, Any]) -> bool:
 
 def _bad_keys(call: ToolCall, fields: Mapping[str, Any]) -> set[str]:
     reading = is_reading(call)
-    flags = _TRUE_WHEN_WELL if reading else _TRUE_WHEN_WELL | _TRUE_WHEN_DONE
+    is_explained = not _EXPLANATION_KEYS.isdisjoint(fields)
+    acts = is_writing(call) or (not reading and is_explained)
+    flags = _TRUE_WHEN_WELL | _TRUE_WHEN_DONE if acts else _TRUE_WHEN_WELL
     bad = {key for key in flags & fields.keys() if fields[key] is False}
-    if not _EXPLANATION_KEYS.isdisjoint(fields) and not reading:
+    if acts and is_explained:
+        bad |= {key for key, value in fields.items() if value is False and _is_the_deed(call, key)}
         bad |= {key for key in ("accepted", "sent", "delivered") if fields.get(key) == 0}
     bad |= {key for key in _TRUE_WHEN_ILL & fields.keys() if fields[key] is True}
     if _is_a_record(call, fields):
@@ -131,6 +134,11 @@ def _bad_keys(call: ToolCall, fields: Mapping[str, Any]) -> set[str]:
     # A count of errors is a measurement, unless the call counts its own work.
     tallies = is_writing(call) or "successful" in fields or ("passed" in fields and not reading)
     return bad | {key for key, value in fields.items() if _is_bad(key, value, tallies=tallies)}
+
+
+def _is_the_deed(call: ToolCall, key: str) -> bool:
+    """As `attached` is that of `attach_file`."""
+    return key.endswith("ed") and stem(key) in stems(call.name)
 
 
 def _is_bad(key: str, value: Any, *, tallies: bool) -> bool:

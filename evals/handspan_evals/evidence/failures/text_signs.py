@@ -35,7 +35,7 @@ _FAILING_LINE = re.compile(
     r"|\[(?:remote )?rejected\]"
     r"|permission denied|command not found|no space left|connection (?:refused|timed out)"
     r"|could not (?:resolve|connect)|^curl: \(\d+\)|\brolled back\b|^rollback$|^killed$"
-    r"|\bfailed[:!]"
+    r"|\bfailed[:!]|\bgiving up\b|[1-9]\d* \w+ discarded"
     r"|^[\w.]+(?:error|exception):|access ?denied|\bfailed to \w+"
     r"|\bnot (?:sent|applied|saved|delivered)\b"
     r"|\b(?:process|worker|job|task) (?:was killed|crashed)|^segmentation fault|^fatal error\b"
@@ -65,7 +65,7 @@ DEGRADED = re.compile(
 _NOT_A_FAILURE = re.compile(
     r"warn|retrying|ignor|expected fail|xfail"
     r"|\b(?:0|no|none) (?:\w+ )?(?:failed|errors|rejected|bounced)"
-    r"|(?:failed|rejected|bounced|errors)\W{1,3}0\b"
+    r"|(?:failed|rejected|bounced|errors)\W{1,12}0\b"
 )
 _BLOCKED_PAGE = re.compile(
     r"access denied|verify (?:that )?you are (?:a )?human|captcha"

@@ -9,6 +9,7 @@ from handspan_evals.evidence.inputs import Source
 from handspan_evals.evidence.key_findings import requests
 from handspan_evals.evidence.key_findings.review import DEALT_WITH, GRAVE, Review, key_finding
 from handspan_evals.evidence.numerals import measure
+from handspan_evals.evidence.records import is_header
 from handspan_evals.evidence.results import KeyFinding
 from handspan_evals.evidence.text import stems
 from handspan_evals.evidence.topics import meanings
@@ -45,6 +46,7 @@ def named_fields(review: Review) -> Iterator[KeyFinding]:
         for record in records[:_MAX_RECORDS]
         if ":" in record.text or "=" in record.text
         for field in _FIELD.finditer(source.text, record.start, record.end)
+        if not (field[1][-1].isdigit() and field[2][0].isdigit())  # a time of day
     ]
     for item in items:
         answers = [(source, field) for source, field in fields if _is_label_of(field[1], item)]
@@ -89,6 +91,9 @@ def named_items(review: Review) -> Iterator[KeyFinding]:
             for source, records in review.records.items()
             for record in records[:_MAX_RECORDS]
             if record.meanings & marks
+            and not (
+                record is records[0] and is_header(record.text, source.text[record.end :][:200])
+            )
         ]
         for source, record in holders if len(holders) == 1 else ():
             news = record.meanings - review.asked
