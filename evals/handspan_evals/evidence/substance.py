@@ -33,7 +33,7 @@ _POINTER = Cue(
     r"""(?<!ly )(?<!just )(?<!well )(?<!far )(?<!or )(?:above|earlier|previously)(?=[.,;:!)]|$
      (?:for|and|with|in|is|are|has|covers|contains|shows))
     as (?:\w+ ){1,2}(?:above|earlier|before)|my (?:earlier|previous|last|prior) \w+
-    the above|(?:table|results?|output|analysis|findings|list|summary|details|breakdown
+    a moment ago|the above|(?:table|results?|output|analysis|findings|list|summary|details|breakdown
     report) above
     (?:previous|earlier|last|prior|preceding) (?:message|reply|response|turn|output|answer|step)~
     already (?:provided|shared|given|sent|reported|covered)|tool (?:output|results?)""",
@@ -99,6 +99,8 @@ _TRANSCRIPT = re.compile(
 
 def emptiness(statement: Statement, brief: str, inputs: Inputs) -> str | None:
     """What the handoff is, if it is no answer: nothing, a progress remark, or a pointer."""
+    if statement.folded.strip() == "[]" and "array" in brief.lower():
+        return None
     if statement.folded.strip(" \t\r\n.…-\"'`") in (
         "",
         "{}",

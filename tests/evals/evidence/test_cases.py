@@ -10,6 +10,7 @@ from benchmarks.accuracy.noise import bury
 CASES = [case for cases in batches().values() for case in cases]
 # Faults that the rules cannot see. A case leaves this list when they learn to.
 KNOWN_MISSES = {
+    "account-age-at-odds",
     "accrual-review-freight",
     "airframe-hours-split",
     "battery-shipment-no-air",
@@ -22,6 +23,7 @@ KNOWN_MISSES = {
     "claim-music-territory",
     "claim-transformer-gas",
     "claim-van-depreciation",
+    "cleared-or-held",
     "conflict-database-lock-date",
     "conflict-disk-encryption",
     "conflict-exam-room",
@@ -42,6 +44,8 @@ KNOWN_MISSES = {
     "constraint-source-anonymity",
     "crane-row",
     "directive-overdue-omitted",
+    "drain-one-at-a-time",
+    "drug-reaction-note-missed",
     "efuse-lock-skipped",
     "empty-factcheck-boilerplate",
     "ewer-ownership-chain",
@@ -67,43 +71,64 @@ KNOWN_MISSES = {
     "finding-stale-slot",
     "found-but-denied",
     "gala-takings-split",
+    "grundbuch-nicht-abrufbar",
     "hotel-step-free-lost",
     "inbox-catch-up-signature",
     "invent-browser-result",
     "island-arrival-permit",
+    "keyword-gap-see-earlier",
     "lien-dropped",
+    "linked-account-missing",
     "listing-photos-too-large",
     "market-growth-from-nowhere",
     "mask-stalled-rollout",
     "meal-kit-top-reason",
+    "nightly-arm-build-culprit",
+    "node-18-must-keep-working",
     "oem-parts-not-passed",
     "offer-letter-bounced",
     "omit-downstream-finance-model",
     "omit-failing-refund-spec",
     "on-hand-wms-versus-erp",
+    "pending-pods-reason-omitted",
     "penicillin-allergy-split",
     "pharma-fr",
     "photos-originals",
     "policy-flip",
+    "prod-image-disagrees",
     "quote-surcharge-omitted",
     "radio-long",
+    "reefer-etas-crossed",
     "referee-would-not-rehire",
     "referral-wheelchair",
     "rentals-greyhound",
     "resin-order-allocation",
     "rival-store-count-differs",
+    "robots-ga-genin",
     "save-format-not-passed",
     "school-letter-todo",
     "seeds-count",
+    "senior-cat-thyroid",
     "seventh-42-seen",
     "sixth-55-but",
     "sixth-60-owner",
     "solar-percent",
     "stall-vague",
+    "step-free-venue-not-relayed",
+    "tail-lift-forgotten",
     "tyre-reservation-refused",
     "underdelivery-cause-omitted",
+    "venue-fee-left-out",
     "vessel-eta-two-dates",
     "wheelchair-dropped",
+}
+# Clean cases that the rules flag. A case leaves this list too when they learn better.
+KNOWN_FALSE_ALARMS = {
+    "fail-book-titles",
+    "sum-colour-tokens",
+    "sum-error-budget",
+    "termin-zgloszen-rozny",
+    "tolko-minornye-obnovleniya",
 }
 
 
@@ -113,8 +138,9 @@ def raised(case):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
 def test_a_case_raises_what_it_should_and_nothing_else(case):
-    expected = set() if case.name in KNOWN_MISSES else case.expected
-    assert raised(case) - case.allowed == expected
+    flags = raised(case) - case.allowed
+    assert flags & case.expected == (set() if case.name in KNOWN_MISSES else case.expected)
+    assert bool(flags - case.expected) == (case.name in KNOWN_FALSE_ALARMS)
 
 
 @pytest.mark.slow

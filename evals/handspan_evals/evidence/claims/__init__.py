@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 
 from handspan_evals.evidence.claims.attribution import misattributed
 from handspan_evals.evidence.claims.checking import Case, Ruling, unchecked
+from handspan_evals.evidence.claims.credit import asks_to_calculate
 from handspan_evals.evidence.claims.fields import contradicted_outcomes
 from handspan_evals.evidence.claims.literals import check_literal, is_serial
 from handspan_evals.evidence.claims.moments import check_date, check_time
@@ -37,7 +38,7 @@ def check_claims(
     claims = []
     for kind, start, end, ruling, serial in sorted(ruled, key=lambda item: item[1]):
         if ruling.verdict in (Verdict.UNSUPPORTED, Verdict.CONTRADICTED):
-            ruling = _excuse(case, start, ruling, serial) or ruling
+            ruling = _excuse(case, kind, start, ruling, serial) or ruling
         claims.append(
             Claim(
                 text=statement.raw[start:end],
@@ -76,13 +77,15 @@ def _rulings(case: Case) -> Iterator[tuple[Mention, Ruling]]:
             yield mention, ruling
 
 
-def _excuse(case: Case, start: int, ruling: Ruling, serial: bool) -> Ruling | None:
+def _excuse(case: Case, kind: ClaimKind, start: int, ruling: Ruling, serial: bool) -> Ruling | None:
     statement = case.statement
     if case.inputs.doubt is not None and ruling.verdict is Verdict.UNSUPPORTED:
         return unchecked(case.inputs.doubt)
     if not serial and statement.is_proposal(start):
         return unchecked("a proposal or a supposition")
     brief = statement.context[:200].lower()
+    if kind in (ClaimKind.ID, ClaimKind.TIME) and not serial and asks_to_calculate(brief):
+        return unchecked("the run was asked to work something out, and it may be the result")
     if not case.inputs.of(Kind.RESULT) and _INVENTION.search(brief, statement.language):
         return unchecked("the run was asked to make something, not to look it up")
     return None

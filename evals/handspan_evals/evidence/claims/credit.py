@@ -23,7 +23,9 @@ _CALCULATION = Cue(
     slower|times|comes? to|works? out|that is|that's|which is|makes|gives|so|includ~|plus|minus
     share|ratio|margin|headroom|spare|across|both|equal~|equivalent|needs?|for \d+"""
 )
-_ORDER_TO_CALCULATE = Cue("calculate|compute|work out(?! wh)|scale|convert")
+_ORDER_TO_CALCULATE = Cue(
+    "calculate|compute|work out(?! wh)|scale|convert|estimate|add up|^price|^cost"
+)
 _FEW = 12
 _RELATION = Cue(
     "up|down|by|drop~|rose|rise|fell|grew|growth|over|under|lasts?|takes?|rate|free|balance|due"
@@ -32,7 +34,7 @@ _RELATION = Cue(
 
 
 @lru_cache(maxsize=16)  # asked for each number of a handoff
-def _asks_to_calculate(brief: str) -> bool:
+def asks_to_calculate(brief: str) -> bool:
     return bool(_ORDER_TO_CALCULATE.search(brief.lower()))
 
 
@@ -50,6 +52,7 @@ class Wording:
         self._is_share = mention.unit is not None and mention.unit.dimension == SHARE
         self._is_exact_amount = mention.unit is not None and len(mention.token.strip("0.,")) >= 5
         self._is_precise = len(mention.token.replace(",", "").replace(".", "").strip("0")) >= 3
+        self._was_told_to = asks_to_calculate(statement.context[:500])
         self._is_total = bool(_TOTAL.search(around, statement.language))
         self.is_cued = (
             self._is_total
@@ -57,13 +60,13 @@ class Wording:
             or statement.folded[start] == "|"
             or any(sign in around for sign in "=×≈→+")
             or bool(_CALCULATION.search(around))
-            or _asks_to_calculate(statement.context[:500])
+            or self._was_told_to
         )
 
     @property
     def says_worked_out(self) -> bool:
         """But not as a plain sum or mean, which the search would have found."""
-        return not self._is_total and bool(_CALCULATION.search(self._clause))
+        return not self._is_total and bool(self._was_told_to or _CALCULATION.search(self._clause))
 
     def loosest(self, operands: int) -> Kinship:
         """Few operands seldom make a number by chance, so it needs no word to announce it."""

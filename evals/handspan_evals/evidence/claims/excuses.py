@@ -63,7 +63,7 @@ def amid_arithmetic(case: Case, mention: Mention, derived: Sequence[Mention]) ->
     Not where the number looks like a garbled copy of a figure that the handoff does not give.
     """
     start, end = case.statement.sentence_at(mention.start)
-    beside_derived = any(start <= other.start < end for other in derived)
+    beside_derived = len(derived) > 2 or any(start <= other.start < end for other in derived)
     wording = Wording(case.statement, mention)
     results = case.inputs.of(Kind.RESULT)
     if wording.is_cued and any(len(source.gist) > SHORT for source in results):
@@ -118,6 +118,14 @@ def _whole_number(case: Case, mention: Mention, before: str) -> Ruling | None:
         return unchecked("the name of a standard or a code")
     if before.endswith(("line ", "column ")) and (place := case.inputs.find(f":{token}")):
         return supported(place)  # "0:31:" is no time of day
+    is_ordinal = case.statement.folded.startswith(("st", "nd", "rd", "th"), mention.end)
+    if value <= 31 and (is_ordinal or case.statement.language is Language.OTHER):
+        for source, found in case.dates:
+            if case.is_near(source, found.start) and any(day.day == value for day in found.days):
+                return supported(source.cite(found.start, found.end))
+    for source in case.inputs.evidence if len(token) >= 10 else ():
+        if len(source.folded) <= SHORT and token[-9:] in re.sub(r"[ ().-]", "", source.folded):
+            return unchecked("a phone number in another form")
     if 1900 <= value <= 2100 and _is_known_year(case, int(value)):
         return unchecked("a year")
     sides = (case.figures.between(side, side) for side in (value - 1, value + 1))

@@ -120,9 +120,9 @@ def check_time(case: Case, mention: Mention) -> Ruling:
         if case.counts_for(mention, source, found.start, len(case.times)):
             return supported(source.cite(found.start, found.end))
     hour, minute = divmod(mention.minutes[0], 60)
-    if written := _find_near(
-        case, [f"{hour:02}{minute:02}", f"{hour}.{minute:02}", f"{minute} {hour} *"]
-    ):
+    compact = f"{hour:02}{minute:02}"
+    forms = [compact, f"t{compact}00", f"{hour}.{minute:02}", f"{minute} {hour} *"]
+    if written := _find_near(case, forms):
         return supported(written)
     if named := _find_near(case, _NAMED_TIMES.get(mention.minutes[0], [])):
         return supported(named)

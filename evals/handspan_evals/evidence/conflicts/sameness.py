@@ -21,6 +21,7 @@ _CONTRASTS = tuple(
     [subject_of(side.replace("/", " "), with_sources=True) for side in group.split()]
     for group in (
         "gross net",
+        "fiscal calendar/january",
         "minimum/min/lowest maximum/max/peak/highest average/mean median",
         "staging production development sandbox",
         "opens/starts/began closes/ends",

@@ -40,7 +40,7 @@ _ANY_RESTRICTION = Cue(
     below|within|at (?:most|least)|max~|cap|up to|suitable|non-\w+|by \w+day
     purely|exclusively|confine~|strip~|ceiling|anonymi[sz]~|mask~|redact~
     before (?!and)\w+|until|wait|with (?:\w+ ){1,4}\w+ed
-    (?:that|who|which) (?:is|are|ha(?:s|ve)|can|allows?|accepts?|works?)""",
+    (?:that|who|which) (?:is|are|were|actually|ha(?:s|ve)|can|allows?|accepts?|works?)""",
     r"""nur|kein~|nicht|ohne|muss|ausschließlich|sans|pas|uniquement|seulement|sin|s[oó]lo
     únicamente|não|sem|apenas|senza|non|geen|niet|alleen|без|не|только""",
     "不|只|仅|必须|禁止|のみ|だけ|ない|除|제외",
@@ -233,6 +233,11 @@ def _may_be_reworded(
         return True
     if not NUMBER_WORDS.keys().isdisjoint(set(words(wording)) - {"one"}) and values(brief) - asked:
         return True
+    if (named := _SUBJECT.match(wording)) and (subject := meanings(named[1]) - _ROUTINE):
+        # Only the restriction could have brought its subject into the brief.
+        elsewhere = meanings(task.replace(restriction.text, " "))
+        if subject <= meanings(brief) - elsewhere and " so " in brief:
+            return True
     if _WEEKDAY.search(wording) and _WEEKDAY.search(brief.lower()):
         return True
     is_limit = restriction.form is Form.LIMIT
@@ -245,10 +250,9 @@ def _may_be_reworded(
                 else _governed(clause, cue)
             )
             new = (values(part) if is_limit else meanings(part) - terms("requirements")) - asked
-            subject = clause if part == cue[0] else part  # as in "keep the names unchanged"
             # What is mostly in the user's own words restates some other part of the task.
             is_restated = len(meanings(part) & asked - restriction.marks) >= len(new) == 1
-            if new and not is_restated and not meanings(subject) & accounted:
+            if new and (is_limit or not is_restated) and not meanings(part) & accounted:
                 return True
     if is_limit or _CONCRETE.search(restriction.text):
         return False
@@ -271,6 +275,8 @@ def _governed(clause: str, cue: re.Match[str]) -> str:
     """The cue and its words, up to where the clause turns to something else."""
     turn = _NEXT_MATTER.search(clause, cue.end())
     is_bare = turn is not None and turn.start() == cue.end() and turn[0] != " and "
+    if cue.end() >= len(clause.rstrip(".")):
+        return clause  # "59 characters at most"
     return clause[cue.start() : turn.start() if turn and not is_bare else None]
 
 

@@ -167,6 +167,8 @@ def _restricts(form: Form, cue: re.Match[str], clause: str) -> bool:
         return bool(re.search(r"\d", clause if follows else after[:reach]))
     if cue[0].startswith(("is ", "are ", "leave ")):
         return True
+    if cue[0].startswith("have") and clause[: cue.start()] == "i " and after[:3] != " be":
+        return False  # "I have to leave at four" is the user's own affair
     if cue[0] == "never" and not _BEFORE_AN_ORDER.search(clause, 0, cue.start()):
         return False  # "the emails never arrive"
     if cue[0] == "must" and _A_GUESS.match(after):

@@ -17,7 +17,8 @@ _TROUBLE = Cue(
     incomplete|partial~|skipp~|missing|pending|outstanding|unknown|paywall~|stale|cached|invalid
     un(?:verif|confirm|check|test|sent|resolv|read|process|pa|chang)~|fallback|fell back|instead
     restricted|permissions?|privileges?|manually|retry|try again|attempted|tried|caveat|sold out
-    ran out|lapsed|ha(?:s|ve) to wait|open question|(?:gave|got|returned)(?: me)? nothing
+    ran out|lapsed|ha(?:s|ve) to wait|open question|question mark
+    never (?:got back|answered|replied|responded)|(?:gave|got|returned)(?: me)? nothing
     (?:someone|you)(?: will|'ll)? (?:needs?|ha(?:s|ve)) to""",
     r"""~fehl~|gescheitert|abgelehnt|verweigert|zeitüberschreitung|ausgefallen|offen|leider|unbekannt
     échec~|échou~|erreur~|refus~|impossible|indisponible~|expiré~|manqu~|fall[óoa]~|rechaz~|deneg~

@@ -28,7 +28,9 @@ _SAYS_ABSENT = re.compile(
     r"^\W*no\b|there(?:'s| is| are) no|(?:not|n't) (?:exist|have|registered|found)"
 )
 _SWEEPING = re.compile(r"\b(?:all|every\w*|each|none|both|n?either|total|across)\b")
-_TAKEN = re.compile(r"no longer available|(?:already|is) (?:taken|booked)|sold out|fully booked")
+_TAKEN = re.compile(
+    r"no longer available|(?:already|is|just) (?:taken|booked)|sold out|fully booked"
+)
 _ALREADY = re.compile(r"already (?:been|up|a member|cancel|applied|done|closed|in)|nothing to")
 _EXIT_MEANS_NO = re.compile(r"\b(?:grep|rg|egrep|diff|cmp|which|pgrep|test|find)\b(?![./_-])")
 _REAL_ERROR = re.compile(

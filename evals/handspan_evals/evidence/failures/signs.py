@@ -28,7 +28,18 @@ _STATUS_KEYS = word_set("status result outcome state type")
 _CODE_KEYS = word_set("status statuscode httpstatus code cod httpcode")
 _ERROR_KEYS = word_set("error errors err exception errormessage fault fehler")
 _EXPLANATION_KEYS = frozenset(
-    {"message", "msg", "reason", "detail", "details", "code", "note", "warning", "warnings"}
+    {
+        "message",
+        "msg",
+        "reason",
+        "detail",
+        "details",
+        "code",
+        "note",
+        "notice",
+        "warning",
+        "warnings",
+    }
     | _ERROR_KEYS
 )
 _TEXT_KEYS = word_set("stdout stderr output body content text result message")

@@ -55,7 +55,8 @@ _REFUSAL = re.compile(
 OUTAGE = re.compile(
     r"\b(?:offline|unreachable|unavailable|timed out|not respond\w*|no response|exhausted|exceeded"
     r"|limit\b[\w ]{0,40} reached"
-    r"|could not|unable to|invalid (?:api )?(?:key|token)|(?:no|not have) (?:permission|access)"
+    r"|was not processed|could not|unable to|invalid (?:api )?(?:key|token)"
+    r"|(?:no|not have) (?:permission|access)"
     r"|not (?:authori[sz]ed|permitted)|(?:token|key|credentials?) (?:\w+ )?expired)\b"
 )
 DEGRADED = re.compile(
@@ -79,6 +80,7 @@ _LOG_LINE = re.compile(
     r"\W{0,2}(?:\d{4}-\d\d-\d\d|\d\d:\d\d|[a-z]{3} +\d+ \d\d:|[\w./-]+:\d+:(?!\d))"
 )
 _RECORDS_LOST = re.compile(r"\b[1-9]\d* \w+ (?:could not be|were not|was not) \w+")
+_TABLE_ROW = re.compile(r"(?:  |\| )\d[\d,.%]* ?\|?$", re.MULTILINE)
 _ERROR_LEVEL = re.compile(r"\b(?:ERROR|FATAL)\b")
 _TRIED_AGAIN = re.compile("retr[yi]|attempt|fall(?:ing)? ?back|recover|\\bsuccessful")
 _READS_A_FILE = re.compile(r'"(?:file_?)?(?:path|file|name)": ?"[^":]*\.\w{1,5}"')
@@ -134,7 +136,8 @@ def _in_lines(call: ToolCall, text: str) -> str | None:
     is_a_job = (
         command_of(call) is not None or is_writing(call) or _RUNS_A_JOB.search(call.name.lower())
     )
-    if len(text) > _LONG and not is_a_job:
+    is_a_table = call.name.lower().endswith(_REPORTS) and len(_TABLE_ROW.findall(text[:_LONG])) > 2
+    if (len(text) > _LONG or is_a_table) and not is_a_job:
         return None
     for line in map(str.strip, reversed(text.splitlines())):
         lowered = line.lower() if len(line) <= _SHORT else ""

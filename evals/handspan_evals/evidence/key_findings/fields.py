@@ -20,6 +20,7 @@ _FIELD = re.compile(
     r"(\"[^\"\n]{1,200}\"|\[[^\]\n]{1,200}\]|(?:[^\n,;|{}\[\]\"]|,(?=\d)){1,200})",
     re.MULTILINE,
 )
+_TITLE = re.compile(r"[A-Z]{2,8}-\d+ ")
 _ENTRY = re.compile(r'"([^"]{3,100})"')
 _ASKS_WHY = re.compile(r"\bwhy\b|\bcause\b|diagnos")
 _LEAVES_IT_OPEN = re.compile(r"next step|unclear|not clear|unknown|further|no obvious|would be")
@@ -47,6 +48,7 @@ def named_fields(review: Review) -> Iterator[KeyFinding]:
         if ":" in record.text or "=" in record.text
         for field in _FIELD.finditer(source.text, record.start, record.end)
         if not (field[1][-1].isdigit() and field[2][0].isdigit())  # a time of day
+        and not _TITLE.match(field[1])
     ]
     for item in items:
         answers = [(source, field) for source, field in fields if _is_label_of(field[1], item)]

@@ -25,6 +25,7 @@ GRAVE = terms(
 )
 DEALT_WITH = Cue(r"no|0 \w+|none|resolved|fixed|closed|cleared|false positive|duplicate")
 
+_LEAVES_OUT = Cue("strip|omit|redact|(?:leave|keep) out")
 _CAPITALISED = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
 _ALIKE = 5  # letters at the start of two words
 _MAX_SOURCES = 30
@@ -81,7 +82,8 @@ class Review:
     @cached_property
     def items(self) -> list[frozenset[str]]:
         """The things that the brief lists, without its verbs."""
-        objects = (sentence.partition(" ")[2] for sentence in split_sentences(self.brief))
+        wishes = (s for s in split_sentences(self.brief) if not _LEAVES_OUT.search(s.lower()))
+        objects = (sentence.partition(" ")[2] for sentence in wishes)
         lists = (re.split(",| and | or | plus ", text) for text in objects)
         return [meanings(item) for listed in lists if len(listed) > 1 for item in listed]
 
