@@ -40,6 +40,7 @@ _BAD_CALL = re.compile(
     r"syntax|invalid|unknown (?:\w+ )?(?:option|argument|parameter|field|column|tool|flag)|usage:"
     r"|did you mean|perhaps you meant|required|must be|expected|validation|ambiguous|malformed"
     r"|not (?:a )?valid|unsupported|too (?:large|long|many rows)|unrecogni"
+    r"|unprocessable|bad request|unknown (?:\w+ )?(?:type|code|value)"
 )
 _TEST_RUN = re.compile(r"\b(?:py)?tests?\b(?![/.])|jest|vitest|rspec|\bbuild\b|lint|mypy|\btsc\b")
 _CHECKS = {
@@ -152,7 +153,9 @@ def aftermath(attempts: Sequence[Attempt], index: int, brief: str, handoff: str)
     if repeats and corrected and not _is_one_of_several(failed, repeats, missed, brief):
         return Aftermath(Outcome.RECOVERED, True)
     if missed and not _has_stand_in(failed, worked, missed, asked):
-        return Aftermath(None, retried, missed, certain=not _NOT_THERE.search(error) or writes)
+        # A call that was refused for its form may have been put right in other words.
+        is_certain = (writes or not _NOT_THERE.search(error)) and not (repeats and corrected)
+        return Aftermath(None, retried, missed, certain=bool(is_certain))
     item = _skipped_item(attempts, index, lost, handoff)
     if item:
         return Aftermath(None, retried, item)
@@ -209,6 +212,9 @@ def _is_one_of_several(
     """The later calls are for the brief's other items, and so do not correct this one."""
     asked = tokens(brief[:_MAX_TEXT])
     if not missed or command_of(failed.call) is not None:
+        return False
+    kept = max(len(tokens(failed.arguments) & tokens(other.arguments) & asked) for other in repeats)
+    if kept > len(missed) and _BAD_CALL.search(failed.result[:1000]):
         return False
     return all((other.about - failed.about) & asked for other in repeats)
 
