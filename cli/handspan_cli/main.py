@@ -11,6 +11,7 @@ from typing import Annotated
 
 import typer
 
+from handspan_cli.help import Command, Group
 from handspan_cli.output import warn
 from handspan_collector.errors import HandspanError
 
@@ -45,6 +46,7 @@ def build_app() -> typer.Typer:
     """Each module of `commands` has a function `command`, an `EXAMPLE`, and may have `CONTEXT`."""
     app = typer.Typer(
         name="handspan",
+        cls=Group,
         callback=_root,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
@@ -57,6 +59,7 @@ def build_app() -> typer.Typer:
             module = importlib.import_module(module_name)
             app.command(
                 name,
+                cls=Command,
                 rich_help_panel=panel,
                 epilog=f"Example: `{module.EXAMPLE}`",
                 context_settings=getattr(module, "CONTEXT", None),

@@ -18,11 +18,14 @@ EXAMPLE = "handspan demo --no-browser"
 
 def command(
     port: Annotated[
-        int, typer.Option(min=0, max=65535, help="OTLP/HTTP. Default: any free port.")
+        int,
+        typer.Option(min=0, max=65535, metavar="PORT", help="OTLP/HTTP. Default: any free port."),
     ] = 0,
     ui_port: Annotated[
         int | None,
-        typer.Option(min=0, max=65535, help="The dashboard. Default: 8501, or any free port."),
+        typer.Option(
+            min=0, max=65535, metavar="PORT", help="The dashboard. Default: 8501, or any free port."
+        ),
     ] = None,
     no_browser: Annotated[
         bool, typer.Option("--no-browser", help="Only print the address.")

@@ -37,7 +37,9 @@ def command(
             help="Trace files or folders, or session ids. Default: the newest stored sessions.",
         ),
     ] = None,
-    limit: Annotated[int, typer.Option(min=1, help="How many stored sessions to examine.")] = 50,
+    limit: Annotated[
+        int, typer.Option(min=1, metavar="N", help="How many stored sessions to examine.")
+    ] = 50,
     since: options.Since = None,
     until: options.Until = None,
     project: options.Project = None,

@@ -12,12 +12,15 @@ EXAMPLE = "handspan sessions --since 1d --rule hidden-failure"
 
 
 def command(
-    limit: Annotated[int, typer.Option(min=1, help="At most this many, newest first.")] = 50,
+    limit: Annotated[
+        int, typer.Option(min=1, metavar="N", help="At most this many, newest first.")
+    ] = 50,
     failing: Annotated[
         bool, typer.Option("--failing", help="Only those with an error or a warning.")
     ] = False,
     text: Annotated[
-        str | None, typer.Option(help="Text in the id, task, agent names or worst finding.")
+        str | None,
+        typer.Option(metavar="TEXT", help="Text in the id, task, agent names or worst finding."),
     ] = None,
     since: options.Since = None,
     until: options.Until = None,

@@ -14,9 +14,15 @@ EXAMPLE = 'handspan sql "select rule, count(*) from findings group by rule"'
 
 
 def command(
-    query: Annotated[str, typer.Argument(help="One SELECT statement, or - for standard input.")],
-    max_rows: Annotated[int, typer.Option(min=1, help="At most this many rows.")] = 10_000,
-    seconds: Annotated[float, typer.Option(min=0.1, help="Stop the query after this long.")] = 30,
+    query: Annotated[
+        str, typer.Argument(metavar="QUERY", help="One SELECT statement, or - for standard input.")
+    ],
+    max_rows: Annotated[
+        int, typer.Option(min=1, metavar="N", help="At most this many rows.")
+    ] = 10_000,
+    seconds: Annotated[
+        float, typer.Option(min=0.1, metavar="N", help="Stop the query after this long.")
+    ] = 30,
     as_csv: Annotated[bool, typer.Option("--csv", help="Print CSV.")] = False,
     as_json: options.Json = False,
     db: options.Db = None,
