@@ -101,7 +101,7 @@ def test_a_hung_collector_holds_up_nobody(collector, tmp_path, monkeypatch, capl
             work(calls=10)
             assert not sink.flush(0)
         assert len(spooled(tmp_path).spans()) == 65
-        assert "is slow to answer" in caplog.text and "`handspan import`" in caplog.text
+        assert "is slow to answer" in caplog.text and "handspan import " in caplog.text
         released.set()
         wait_for(lambda: sink.flush(30), "the backlog")
     assert len(collector.spans()) == 65

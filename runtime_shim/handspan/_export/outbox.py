@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 import threading
 import time
 from collections import deque
@@ -184,11 +185,11 @@ class Outbox:
 
     def _warn_of_spooling(self, trouble: str) -> None:
         warn_once(
-            "%s %s; spans wait in %s until this or a later run sends them, "
-            "or `handspan import` reads that folder",
+            "%s %s. Spans are kept on disk, and sent only while this or a later run is going. "
+            "To bring them in yourself: handspan import %s",
             self._host,
             trouble,
-            self._spool.folder,
+            shlex.quote(str(self._spool.folder)),
         )
 
 
