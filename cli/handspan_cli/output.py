@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -33,6 +34,17 @@ def print_json(value: Any) -> None:
 
 def warn(message: str, kind: str = "warning") -> None:
     print(f"{kind}: {plain(message)}", file=sys.stderr, flush=True)
+
+
+@contextmanager
+def waiting(note: str, after_seconds: float = 2) -> Iterator[None]:
+    """For one long step that cannot report its progress. Short work shows nothing."""
+    timer = threading.Timer(after_seconds, warn, (note, "note"))
+    timer.start()
+    try:
+        yield
+    finally:
+        timer.cancel()
 
 
 @contextmanager

@@ -1,15 +1,20 @@
 from __future__ import annotations
 
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from handspan_cli import options
-from handspan_cli.output import print_json
+from handspan_cli.output import print_json, waiting
 from handspan_collector import display
 from handspan_collector.errors import HandspanError
 
-EXAMPLE = "handspan prune --older-than 30d"
+if TYPE_CHECKING:
+    from handspan_collector.store.interface import Store
+
+EXAMPLE = "handspan prune --older-than 30d --dry-run"
+
+_MOST_LISTED = 20
 
 
 def command(
@@ -24,18 +29,21 @@ def command(
     ] = None,
     session: Annotated[
         list[str] | None,
-        typer.Option("--session", metavar="ID", help="This session or trace. Repeatable."),
+        typer.Option("--session", metavar="ID", help="A session's or trace's full id. Repeatable."),
     ] = None,
     project: Annotated[
         str | None, typer.Option("--project", metavar="NAME", help="The project of `--session`.")
     ] = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would be removed, and remove nothing.")
+    ] = False,
     db: options.Db = None,
     config: options.Config = None,
     json: options.Json = False,
 ) -> None:
     """Remove sessions for good, and give back their disk space."""
     from handspan_cli.stores import open_store
-    from handspan_collector.server.retention import days_ago, prune
+    from handspan_collector.server.retention import days_ago, prune, would_prune
     from handspan_evals.settings import load_settings
     from handspan_evals.times import parse_time
 
@@ -51,7 +59,12 @@ def command(
             )
         before = days_ago(days)
     with open_store(db, config) as store:
-        pruned = prune(store, before=before, sessions=session or (), project=project)
+        if dry_run:
+            trace_ids = would_prune(store, before=before, sessions=session or (), project=project)
+            _preview(store, trace_ids, json)
+            return
+        with waiting("still pruning: the store is rewritten to give back its space"):
+            pruned = prune(store, before=before, sessions=session or (), project=project)
     if json:
         print_json(pruned)
         return
@@ -60,3 +73,24 @@ def command(
         sizes = f"{pruned.bytes_before / 1e6:,.1f} MB to {pruned.bytes_after / 1e6:,.1f} MB"
         print(f" The store went from {sizes}.", end="")
     print()
+
+
+def _preview(store: Store, trace_ids: set[str], json: bool) -> None:
+    from handspan_collector.model.rows import Selection
+    from handspan_collector.server.retention import Pruned
+
+    status = store.status()
+    if json:
+        print_json(Pruned(traces=len(trace_ids), bytes_before=status.size_bytes, bytes_after=None))
+        return
+    selection = Selection(trace_ids=tuple(trace_ids))
+    found = store.table("sessions", selection, columns=["session_id", "started_at", "task"])
+    for row in found.sort_by([("started_at", "descending")])[:_MOST_LISTED].to_pylist():
+        began, task = row["started_at"].astimezone(), display.plain(row["task"] or "", 60)
+        print(f"{began:%Y-%m-%d %H:%M}  {display.plain(row['session_id'])}  {task}")
+    if found.num_rows > _MOST_LISTED:
+        print(f"… and {found.num_rows - _MOST_LISTED:,} older")
+    print(
+        f"Would remove {display.plural(len(trace_ids), 'trace')}: {found.num_rows:,} of "
+        f"{display.plural(status.sessions, 'scored session')}. Nothing was removed."
+    )

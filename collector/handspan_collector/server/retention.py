@@ -39,17 +39,35 @@ def prune(
     project: str | None = None,
 ) -> Pruned:
     """Remove these sessions and the old ones, then compact. An unknown id removes nothing."""
-    trace_ids: set[str] = set()
-    for session in sessions:
-        if not (found := store.resolve(session, project)):
-            raise NotFoundError(f"no session {session} is stored, so nothing was removed")
-        trace_ids.update(found)
+    trace_ids = _traces_of(store, sessions, project)
     start = store.status()
     traces = store.delete(trace_ids) if trace_ids else 0
     traces += store.expire(before) if before else 0
     store.compact()
     end = store.status()
     return Pruned(traces=traces, bytes_before=start.size_bytes, bytes_after=end.size_bytes)
+
+
+def would_prune(
+    store: Store,
+    *,
+    before: datetime | None = None,
+    sessions: Sequence[str] = (),
+    project: str | None = None,
+) -> set[str]:
+    """The traces that `prune` would remove."""
+    return _traces_of(store, sessions, project).union(store.older_than(before) if before else ())
+
+
+def _traces_of(store: Store, sessions: Sequence[str], project: str | None) -> set[str]:
+    trace_ids: set[str] = set()
+    for session in sessions:
+        if not (found := store.resolve(session, project)):
+            raise NotFoundError(
+                f"no stored session has the full id {session}, so nothing was removed"
+            )
+        trace_ids.update(found)
+    return trace_ids
 
 
 @contextmanager

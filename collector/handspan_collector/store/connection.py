@@ -98,6 +98,9 @@ class Connection:
     def delete(self, trace_ids: Collection[str]) -> int:
         return cast(int, self._call("delete", trace_ids=list(trace_ids)))
 
+    def older_than(self, before: datetime) -> list[str]:
+        return cast(list[str], self._call("older_than", before=before.astimezone(UTC)))
+
     def expire(self, before: datetime) -> int:
         return cast(int, self._call("expire", before=before.astimezone(UTC)))
 

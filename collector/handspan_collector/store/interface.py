@@ -166,6 +166,9 @@ class Store(Protocol):
         Other traces of their sessions become pending.
         """
 
+    def older_than(self, before: datetime) -> list[str]:
+        """The traces that `expire` would remove, in no promised order."""
+
     def expire(self, before: datetime) -> int:
         """Remove the sessions that ended before this time, unless pinned; return their traces.
 

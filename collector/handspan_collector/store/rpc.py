@@ -70,6 +70,7 @@ OPERATIONS = {
     "add_reviews": _Operation(None, {"entries": list[ReviewEntry]}),
     "reviews": _Operation(list[ReviewEntry], {}),
     "delete": _Operation(int, {"trace_ids": list[str]}),
+    "older_than": _Operation(list[str], {"before": datetime}),
     "expire": _Operation(int, {"before": datetime}),
     "compact": _Operation(None, {}),
     "backup": _Operation(None, {"path": str}),

@@ -44,6 +44,11 @@ def test_backup_prune_and_restore_while_serving(tmp_path):
         refused = run("prune", "--session", "kept", "--session", "unknown", status=2)
         assert "nothing was removed" in refused.stderr
         assert "minutes" in run("prune", "--older-than", "6m", status=2).stderr
+        both = ("--older-than", "30d", "--session", "private-7731", "--session", "old")
+        *listed, total = run("prune", *both, "--dry-run").stdout.splitlines()
+        assert [line.split()[2] for line in listed] == ["private-7731", "old"]
+        assert total.startswith("Would remove 2 traces: 2 of 3 scored sessions.")
+        assert json.loads(run("prune", *both, "--dry-run", "--json").stdout)["traces"] == 2
         assert b"private-7731" in on_disk(server)
         pruned = run("prune", "--older-than", "30d", "--session", "private-7731", "--json")
         assert json.loads(pruned.stdout)["traces"] == 2

@@ -57,11 +57,15 @@ def delete(engine: Engine, trace_ids: Collection[str], *, keep_verdicts: bool = 
     return len(existing)
 
 
-def expire(engine: Engine, before: datetime) -> int:
-    ns = min(max(0, microseconds(before) * 1000), 2**64 - 1)
+def older_than(engine: Engine, before: datetime) -> list[str]:
+    ns = _nanoseconds(before)
     pinned = [target for (target,) in engine.rows(_PINNED)]
     found = engine.rows(_EXPIRED, MAINTENANCE_SECONDS, ns=ns, pinned=["", *pinned])
-    expired = [trace_id for (trace_id,) in found]
+    return [trace_id for (trace_id,) in found]
+
+
+def expire(engine: Engine, before: datetime) -> int:
+    expired, ns = older_than(engine, before), _nanoseconds(before)
     old_loose_logs = f"trace_id = '' AND if(time_ns > 0, time_ns, observed_ns) < {ns}"
     _delete(engine, "stored_logs", old_loose_logs, [])
     _drop_days(engine, set(expired), before)
@@ -73,6 +77,10 @@ def compact(engine: Engine) -> None:
     """Rewrite the parts that hold deleted rows. ClickHouse removes the old parts soon after."""
     for table in TABLES:
         engine.run(f"ALTER TABLE {engine.local(table)} APPLY DELETED MASK")
+
+
+def _nanoseconds(moment: datetime) -> int:
+    return min(max(0, microseconds(moment) * 1000), 2**64 - 1)
 
 
 def _drop_days(engine: Engine, expired: set[str], before: datetime) -> None:

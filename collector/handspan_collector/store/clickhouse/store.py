@@ -124,6 +124,9 @@ class ClickHouseStore:
     def delete(self, trace_ids: Collection[str]) -> int:
         return deletion.delete(self._engine, trace_ids)
 
+    def older_than(self, before: datetime) -> list[str]:
+        return deletion.older_than(self._engine, before)
+
     def expire(self, before: datetime) -> int:
         return deletion.expire(self._engine, before)
 

@@ -41,14 +41,21 @@ def delete(cursor: Cursor, trace_ids: Collection[str], *, keep_verdicts: bool = 
     return len(sessions)
 
 
+def older_than(cursor: Cursor, before: datetime) -> list[str]:
+    return [trace_id for (trace_id,) in rows(cursor, _EXPIRED, ns=_nanoseconds(before))]
+
+
 def expire(cursor: Cursor, before: datetime) -> int:
-    since_epoch = before.astimezone(UTC) - datetime.fromtimestamp(0, UTC)
-    ns = min(max(0, since_epoch // timedelta(microseconds=1) * 1000), 2**64 - 1)
     rows(
         cursor,
         """DELETE FROM store.logs
         WHERE trace_id = '' AND if(time_ns > 0, time_ns, observed_ns) < $ns""",
-        ns=ns,
+        ns=_nanoseconds(before),
     )
-    expired = [trace_id for (trace_id,) in rows(cursor, _EXPIRED, ns=ns)]
+    expired = older_than(cursor, before)
     return delete(cursor, expired, keep_verdicts=True) if expired else 0
+
+
+def _nanoseconds(time: datetime) -> int:
+    since_epoch = time.astimezone(UTC) - datetime.fromtimestamp(0, UTC)
+    return min(max(0, since_epoch // timedelta(microseconds=1) * 1000), 2**64 - 1)

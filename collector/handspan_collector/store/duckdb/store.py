@@ -145,6 +145,10 @@ class DuckDBStore:
             self._recent.forget()
             return deletion.delete(cursor, trace_ids)
 
+    def older_than(self, before: datetime) -> list[str]:
+        with self._database.reading() as cursor:
+            return deletion.older_than(cursor, before)
+
     def expire(self, before: datetime) -> int:
         with self._database.copying, self._database.writing() as cursor:
             self._recent.forget()

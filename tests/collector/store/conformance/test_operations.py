@@ -100,6 +100,8 @@ def test_expire_spares_what_is_recent_or_pinned_and_keeps_verdicts(store):
     ]
     store.add_reviews([*kept, *gone])
 
+    assert store.older_than(NOON - DAY) == []
+    assert sorted(store.older_than(NOON + DAY)) == sorted([A, B, unscored, unpinned])
     assert store.expire(NOON - DAY) == 0
     assert store.expire(NOON + DAY) == 4
     assert traces_in(store, "spans") == set(column(store, "findings")) == {C, D, long}
