@@ -8,12 +8,15 @@ from typing import TYPE_CHECKING
 
 from handspan_cli.output import progress, warn
 from handspan_cli.stores import chosen_settings, note_backlog, open_store, other_settings
-from handspan_collector.errors import NotFoundError
+from handspan_collector.errors import HandspanError, NotFoundError
 
 if TYPE_CHECKING:
     from handspan_collector.model.results import ScoredSession
+    from handspan_collector.store.interface import Store
 
 _SCORING_SECONDS = 5
+_SHORTEST_PREFIX = 4
+_MOST_CANDIDATES = 10
 
 
 def is_file(target: str) -> bool:
@@ -34,6 +37,26 @@ def newest_stored(db: str | None, config: Path | None, project: str | None) -> s
         whose = f" of project {project}" if project else ""
         raise NotFoundError(f"the store has no session{whose} yet; name a trace file to show that")
     return str(rows["trace_id"][0].as_py())
+
+
+def full_id(store: Store, id: str, project: str | None) -> str:
+    """The one stored id that begins so. A whole id, or one that begins none, is given back."""
+    from handspan_collector.model.rows import Selection
+
+    if len(id) < _SHORTEST_PREFIX or store.resolve(id, project):
+        return id
+    columns = ["session_id", "trace_id"]
+    rows = store.table("sessions", Selection(project=project, text=id), columns=columns)
+    found = {
+        session if session.startswith(id) else trace
+        for session, trace in zip(*(rows[name].to_pylist() for name in columns), strict=True)
+        if session.startswith(id) or trace.startswith(id)
+    }
+    if len(found) > 1:
+        named = ", ".join(sorted(found)[:_MOST_CANDIDATES])
+        more = ", …" if len(found) > _MOST_CANDIDATES else ""
+        raise HandspanError(f"{id} begins the ids of {len(found):,} sessions: {named}{more}")
+    return found.pop() if found else id
 
 
 def score_targets(
@@ -66,6 +89,7 @@ def _score_stored(
     if db is None and not default_db().exists():
         raise NotFoundError(f"{ids[0]}: no such file or folder, and there is no store to look in")
     with open_store(db, config) as store:
+        ids = [full_id(store, id, project) for id in ids]
         if missing := [id for id in ids if not store.resolve(id, project)]:
             raise NotFoundError(
                 f"{missing[0]}: no such file, folder or stored session; "

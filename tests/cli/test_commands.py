@@ -123,7 +123,7 @@ def test_a_file_exports_as_one_html_replay(tmp_path):
         (["sql", "select * from span"], "span"),
         (["eval", "--shard", "9/8"], "--shard 9/8"),
         (["export", "nothing"], "'nothing'"),
-        (["export", "-o", "no/such/folder"], "no/such/folder"),
+        (["export", "-o", FAILED / "below-a-file"], FAILED.name),
     ],
 )
 def test_bad_input_gets_one_line_and_status_2(folder, command, cause):

@@ -1,12 +1,18 @@
 """What a newcomer meets: a new server, a forgotten argument, a session full of notes."""
 
 import json
+import re
+import shlex
+import socket
 import subprocess
 import sys
 
 import pytest
+from typer.testing import CliRunner
 
 from handspan_cli import targets
+from handspan_cli.main import build_app
+from handspan_cli.output import waiting
 from handspan_collector.otlp.encode import to_json_lines
 from handspan_samples import TRACES
 from tests.support.commands import handspan
@@ -34,6 +40,15 @@ import handspan
 handspan.configure(file="trace.jsonl", content=False)
 with handspan.agent("lead", task="Why?") as lead, lead.model_call("m", lead.messages) as call:
     call.record("Because.", input_tokens=5, output_tokens=2)
+"""
+
+UNHEARD = """
+import sys
+import handspan
+
+handspan.configure(endpoint=sys.argv[1])
+with handspan.agent("lead", task="Is anybody there?"):
+    pass
 """
 
 
@@ -104,10 +119,6 @@ def test_notes_of_one_rule_share_their_help_and_follow_the_faults(tmp_path):
 
 @pytest.mark.parametrize("command", ["show", "doctor", "init", "import", "export"])
 def test_a_usage_line_brackets_its_arguments_once(command):
-    from typer.testing import CliRunner
-
-    from handspan_cli.main import build_app
-
     text = CliRunner().invoke(build_app(), [command, "--help"]).output
     [usage] = [line for line in text.splitlines() if "Usage:" in line]
     assert usage.count("...") <= 1 and "[[" not in usage
@@ -134,3 +145,71 @@ def test_a_report_links_to_the_dashboard_that_is_running(tmp_path):
         assert (
             f"<{server.ui_url}/review" in handspan("report", "--db", server.db, cwd=tmp_path).stdout
         )
+
+
+def test_help_shows_no_python_types():
+    app = build_app()
+    for command in [[], *([info.name] for info in app.registered_commands)]:
+        text = CliRunner().invoke(app, [*command, "--help"]).output
+        assert "--help" in text
+        assert re.findall(r"<(?:bool|str|int|float|path|list)\b", text) == [], command
+
+
+def test_the_start_of_an_id_opens_a_session_and_does_not_prune_it(tmp_path):
+    batches = [
+        trace(Agent("lead", "Is run-1 late?", "No."), id)
+        for id in ("run-1", "run-10", "run-20", "other")
+    ]
+    lines = b"".join(line for batch in batches for line in to_json_lines(batch))
+    handspan("import", "-", stdin=lines.decode(), cwd=tmp_path)
+
+    def run(*arguments, status=0):
+        return handspan(*arguments, cwd=tmp_path, status=status)
+
+    shown = json.loads(
+        run("show", "run-1", "run-2", batches[1].spans[0].trace_id[:8], "--json").stdout
+    )
+    assert [session["id"] for session in shown["sessions"]] == ["run-1", "run-20", "run-10"]
+    assert run("export", "run-2").stdout == run("export", "run-20").stdout != ""
+    for command in ("show", "export"):
+        assert "3 sessions: run-1, run-10, run-20" in run(command, "run-", status=2).stderr
+    for unknown in ("oth", "un-2"):  # too short; not the start
+        assert "no such file, folder or stored session" in run("show", unknown, status=2).stderr
+    assert "full id run-2" in run("prune", "--session", "run-2", status=2).stderr
+
+
+def test_an_export_does_not_replace_a_store(folder):
+    store = folder / ".handspan" / "traces.duckdb"
+    before = store.read_bytes()
+    assert "is a store" in handspan("export", "-o", store, cwd=folder, status=2).stderr
+    assert store.read_bytes() == before
+
+
+def test_an_export_named_html_is_a_replay_in_a_folder_that_is_made(folder):
+    handspan("export", "refund-failed", "-o", "new/replay.html", cwd=folder)
+    assert (folder / "new" / "replay.html").read_text().lower().startswith("<!doctype html")
+    assert "SESSION_ID" in handspan("export", "-o", "all.html", cwd=folder, status=2).stderr
+
+
+def test_a_backup_to_a_folder_asks_for_a_file(folder):
+    assert "name the file" in handspan("backup", "copies/", cwd=folder, status=2).stderr
+    assert not (folder / "copies").exists()
+
+
+def test_only_a_long_wait_is_noted(capsys):
+    with waiting("short", after_seconds=600):
+        pass
+    with waiting("long", after_seconds=0):
+        assert wait_for(lambda: capsys.readouterr().err, "the note").strip() == "note: long"
+
+
+def test_the_shims_warning_gives_the_command_that_brings_in_its_spool(tmp_path):
+    spool = tmp_path / ".my cache" / "spool"
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        command = [sys.executable, "-c", UNHEARD, f"http://127.0.0.1:{closed.getsockname()[1]}"]
+        env = clean_environment(HANDSPAN_SPOOL=str(spool))
+        said = subprocess.run(command, env=env, capture_output=True, text=True, check=True).stderr
+    handspan(*shlex.split(said.rpartition(": handspan ")[2]), cwd=tmp_path)
+    assert "Is anybody there?" in handspan("sessions", cwd=tmp_path).stdout
+    assert "already stored" in handspan("import", spool, cwd=tmp_path).stdout

@@ -15,8 +15,8 @@ def command(
         list[str] | None,
         typer.Argument(
             metavar="TARGET",
-            help="Trace files or folders, - for standard input, or the id of a stored session. "
-            "Default: the newest stored session.",
+            help="Trace files or folders, - for standard input, or the id of a stored session, "
+            "or its start. Default: the newest stored session.",
         ),
     ] = None,
     db: options.Db = None,
