@@ -50,6 +50,8 @@ def command(
     before = parse_time(older_than) if older_than else None
     if older_than and older_than.strip().endswith("m"):
         raise HandspanError(f"{older_than} could be minutes or months: write days or hours, as 90d")
+    if before and before > days_ago(0):
+        raise HandspanError(f"{older_than} has not come yet, so every session would be removed")
     if project and (before or not session):
         raise HandspanError("--project goes only with --session: ages apply to every project")
     if not (before or session):

@@ -44,6 +44,7 @@ def test_backup_prune_and_restore_while_serving(tmp_path):
         refused = run("prune", "--session", "kept", "--session", "unknown", status=2)
         assert "nothing was removed" in refused.stderr
         assert "minutes" in run("prune", "--older-than", "6m", status=2).stderr
+        assert "has not come yet" in run("prune", "--older-than", "2199-01-01", status=2).stderr
         both = ("--older-than", "30d", "--session", "private-7731", "--session", "old")
         *listed, total = run("prune", *both, "--dry-run").stdout.splitlines()
         assert [line.split()[2] for line in listed] == ["private-7731", "old"]
