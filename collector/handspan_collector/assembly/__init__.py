@@ -5,7 +5,7 @@ from handspan_collector.assembly.prices import ModelSettings
 from handspan_collector.assembly.session import assemble
 from handspan_collector.dialects.registry import plugins
 
-VERSION = 1  # raised whenever the same spans would assemble differently
+VERSION = 2  # raised whenever the same spans would assemble differently
 
 
 def version() -> str:

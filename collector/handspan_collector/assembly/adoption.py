@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import defaultdict
 
-from handspan_collector.assembly.texts import bare_name, holds, task_of, transfer_target
+from handspan_collector.assembly.texts import answer_of, bare_name, holds, task_of, transfer_target
 from handspan_collector.assembly.tree import Tree
 from handspan_collector.dialects.base import Reading
 from handspan_collector.model.session import DelegationKind, SpanRole
@@ -135,7 +135,9 @@ def _fit(agent: Reading, tool: Reading, rivals: int) -> int:
     if transfer_target(tool.name or "", tool.input) and not tool.output:
         return 0
     fit = 4 * bool(task and tool.input and holds(tool.input, task))
-    fit += 2 * bool(agent.output and tool.output and holds(tool.output, agent.output))
+    if tool.output:
+        answers = {agent.output, answer_of(agent)}
+        fit += 2 * any(answer and holds(tool.output, answer) for answer in answers)
     fit += 2 * bool(len(name) > 2 and name in bare_name(f"{tool.name} {tool.input}"))
     is_blind = tool.input is None and tool.output is None
     return fit or int(is_blind and rivals == 1 and tool.owner is agent.owner)

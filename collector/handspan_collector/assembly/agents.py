@@ -6,9 +6,10 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import pairwise
 
 from handspan_collector.assembly.duplicates import absorb
-from handspan_collector.assembly.texts import bare_name
+from handspan_collector.assembly.texts import bare_name, transfer_target
 from handspan_collector.assembly.tree import Tree
 from handspan_collector.dialects import shim
 from handspan_collector.dialects.base import Reading
@@ -32,6 +33,9 @@ def drop_wrappers(tree: Tree) -> None:
         only_agents = all(inner.role is SpanRole.AGENT for inner in below)
         if len(below) == 1 and only_agents and _is_same_run(reading, below[0]):
             absorb(reading, below[0])
+        elif steps := _steps_among(reading, below):
+            for step in steps:
+                step.role = SpanRole.PLUMBING
         elif only_agents and _is_hollow(reading, below, busy[reading.parent, reading.name]):
             reading.role = SpanRole.PLUMBING
 
@@ -43,6 +47,26 @@ def _is_same_run(outer: Reading, inner: Reading) -> bool:
     if outer.name is None:
         return False
     return inner.name is None or bare_name(outer.name) == bare_name(inner.name)
+
+
+def _steps_among(agent: Reading, below: list[Reading]) -> list[Reading]:
+    """Some senders mark each turn of a loop as an agent: one asks for a tool, the next goes on."""
+    steps = [reading for reading in below if reading.role is SpanRole.AGENT]
+    if len(steps) < 2 or any(step.name not in (None, agent.name) for step in steps):
+        return []
+    if any(reading.role is SpanRole.MODEL for reading in below):
+        return []
+    calls = [[r for r in step.below() if r.role is SpanRole.MODEL] for step in steps]
+    goes_on = all(one and two and _continues(one[-1], two[0]) for one, two in pairwise(calls))
+    return steps if goes_on else []
+
+
+def _continues(call: Reading, later: Reading) -> bool:
+    requests = call.reply.requests if call.reply else ()
+    if not requests or any(transfer_target(r.name, r.arguments) for r in requests):
+        return False
+    window, longer = call.window or (), later.window or ()
+    return 0 < len(window) < len(longer) and longer[: len(window)] == window
 
 
 def _is_hollow(agent: Reading, below: list[Reading], namesakes: list[Reading]) -> bool:
@@ -59,6 +83,7 @@ def _is_hollow(agent: Reading, below: list[Reading], namesakes: list[Reading]) -
 def infer_agents(tree: Tree, *, settled: bool) -> None:
     if not tree.having(SpanRole.AGENT):
         _infer_by_method(tree)
+    _name_the_nameless(tree)
     for tool in tree.having(SpanRole.TOOL):
         if tool.children or tool.runs_agent:
             _infer_under_tool(tree, tool)
@@ -71,6 +96,18 @@ def infer_agents(tree: Tree, *, settled: bool) -> None:
     _infer_unmarked(tree)
 
 
+def _name_the_nameless(tree: Tree) -> None:
+    """By the one name that its own calls give, else by its id."""
+    for agent in tree.having(SpanRole.AGENT):
+        if agent.name is None:
+            calls = (reading for reading in agent.below() if reading.role is SpanRole.MODEL)
+            names = {call.agent_name for call in calls} - {None}
+            if len(names) == 1 and not _is_at_work(next(iter(names)), agent):
+                agent.name = names.pop()
+            elif agent.span.name == "invoke_agent":
+                agent.name = label(agent.span.attributes.get("gen_ai.agent.id"))
+
+
 def _infer_by_method(tree: Tree) -> None:
     """Some instrumentors mark no agent, but name spans after methods, such as `Agent.run`."""
     for reading in reversed(tree.having(SpanRole.PLUMBING)):
@@ -80,22 +117,36 @@ def _infer_by_method(tree: Tree) -> None:
 
 
 def _infer_under_tool(tree: Tree, tool: Reading) -> None:
-    """A tool that calls a model is an agent if it names one, or if that model uses tools."""
+    """A tool that calls a model is an agent if either names one, or if that model uses tools."""
     below = list(tool.below(through=SpanRole.MODEL))
     calls = [reading for reading in below if reading.role is SpanRole.MODEL]
     uses_tools = any(reading.role is SpanRole.TOOL for reading in below)
-    if not calls and any(reading.role is SpanRole.AGENT for reading in below):
-        return
     asks = any(call.reply and call.reply.requests for call in calls[:-1])
+    has_loop = bool(calls) and (uses_tools or asks)
+    if any(r.role is SpanRole.AGENT for r in below) and not (
+        has_loop or (calls and tool.runs_agent)
+    ):
+        return  # the agent has its own span, and a call beside it is the tool's
     arguments = mapping(tool.input) if calls else {}
     named = next(filter(None, (label(arguments.get(key)) for key in _AGENT_ARGUMENTS)), None)
-    if tool.runs_agent or (calls and (uses_tools or asks or named)):
-        hinted = _agent_name(calls)
+    if calls and not named:
+        named = label(tool.span.attributes.get("gen_ai.transfer.target.name"))
+    hinted = _agent_name(calls)
+    is_another = hinted and tool.owner and not _is_at_work(hinted, tool)
+    if tool.runs_agent or has_loop or named or is_another:
         hinted = None if tool.owner and hinted == tool.owner.name else hinted
         name = tool.runs_agent or hinted or named or tool.name
         agent = Reading(tool.span, role=SpanRole.AGENT, name=name, dialects=tool.dialects)
         agent.failed, agent.error = tool.failed, tool.error
         tree.insert(agent, tool, tool.children)
+
+
+def _is_at_work(name: str | None, below: Reading) -> bool:
+    """A call may carry the name of any agent above it, as baggage passes names down."""
+    owner = below.owner
+    while owner is not None and owner.name != name:
+        owner = owner.owner
+    return owner is not None or name == below.agent_name
 
 
 def _infer_lost(tree: Tree, settled: bool) -> None:

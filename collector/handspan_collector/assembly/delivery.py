@@ -14,6 +14,7 @@ from itertools import islice
 
 from handspan_collector.assembly.drafts import Arrival, Run
 from handspan_collector.assembly.likeness import Likeness, extract, likeness
+from handspan_collector.assembly.losses import has_room_for_a_call, losses_of
 from handspan_collector.assembly.texts import holds
 from handspan_collector.dialects.base import Reading
 from handspan_collector.model.session import DelegationKind, Delivery, RunStatus
@@ -68,7 +69,8 @@ def find_receipt(child: Run, parent: Run, later_runs: Sequence[Run], is_whole: b
         return _delivered(child, answer)
 
     receipt = _as_recorded(child, answer)
-    if fit is Likeness.NONE and _was_due(child, parent, is_whole):
+    is_due = fit is Likeness.NONE and _was_due(child, parent)
+    if is_due and not _may_be_in_a_lost_call(child, parent, later_runs, is_whole):
         witness = answer.call if answer else _next_whole_call(child, parent)
         if child.kind is DelegationKind.BACKGROUND and _has_holes(child, [parent, *later_runs]):
             witness = None
@@ -138,7 +140,7 @@ def _may_carry(arrival: Arrival, child: Run) -> bool:
     return use is None or use is own or not use.children or bool(own and own.answer is None)
 
 
-def _was_due(child: Run, parent: Run, is_whole: bool) -> bool:
+def _was_due(child: Run, parent: Run) -> bool:
     use = child.started_by
     if child.status is not RunStatus.COMPLETED or child.kind is DelegationKind.STATE:
         return False
@@ -146,9 +148,6 @@ def _was_due(child: Run, parent: Run, is_whole: bool) -> bool:
         return False  # it was put under this parent by its words, not by the trace
     if use is None and not child.reading.owes_result:
         return False  # code, such as a guardrail, called it and read its result
-    is_answered = use is not None and use.answer is not None
-    if not is_whole and (child.kind is DelegationKind.BACKGROUND or not is_answered):
-        return False  # the window that holds it may be among the missing spans
     produced = child.output or ""
     if parent.output and holds(parent.output, produced):
         return False
@@ -161,6 +160,21 @@ def _was_due(child: Run, parent: Run, is_whole: bool) -> bool:
         if any(holds(message.text, produced) for message in sibling.first_window or ()):
             return False
     return True
+
+
+def _may_be_in_a_lost_call(
+    child: Run, parent: Run, later_runs: Sequence[Run], is_whole: bool
+) -> bool:
+    use, losses = child.started_by, losses_of(parent)
+    is_background = child.kind is DelegationKind.BACKGROUND
+    if not is_background and use is not None and losses.is_answered_by_id(use):
+        return False
+    if not is_whole or losses.may_follow(use.turn if use else parent.turn_at(child.start_ns)):
+        return True
+    return is_background and (
+        any(map(has_room_for_a_call, (parent, *later_runs)))
+        or any(losses_of(run).may_follow(-1) for run in later_runs)
+    )
 
 
 def _has_holes(child: Run, runs: Sequence[Run]) -> bool:

@@ -59,6 +59,24 @@ class Use:
         return recorded
 
 
+@dataclass(frozen=True, slots=True)
+class Losses:
+    """What a run's own spans say of model calls that are not among them."""
+
+    last_turn: int | None  # a call was lost after this turn; the latest such
+    reused_ids: frozenset[str]
+    last_work_ns: int  # when its last call, tool or child ended
+    quickest_call_ns: int
+
+    def may_follow(self, turn: int) -> bool:
+        return self.last_turn is not None and self.last_turn >= turn
+
+    def is_answered_by_id(self, use: Use) -> bool:
+        """Then its answer is its own, whatever else is missing."""
+        told = use.answer.message.call_id if use.answer else None
+        return told is not None and told == use.call_id and told not in self.reused_ids
+
+
 @dataclass(eq=False, slots=True)
 class Run:
     reading: Reading
@@ -74,6 +92,7 @@ class Run:
     tools: list[Reading] = field(default_factory=list, repr=False)
     uses: list[Use] = field(default_factory=list, repr=False)
     arrivals: list[Arrival] = field(default_factory=list, repr=False)
+    losses: Losses | None = field(default=None, repr=False)  # worked out when first needed
     task: str | None = None
     prompt: Message | None = None  # the message of its first window that holds the task
     output: str | None = None

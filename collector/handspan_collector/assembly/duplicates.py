@@ -57,12 +57,22 @@ def merge_calls(tree: Tree) -> None:
 
 
 def _merge_nested_calls(outer: Reading) -> None:
-    inner = [reading for reading in outer.below() if reading.role is SpanRole.MODEL]
-    if len(inner) == 1:
+    below = list(outer.below())
+    inner = [reading for reading in below if reading.role is SpanRole.MODEL]
+    if not inner:
+        is_bare = outer.window is None and outer.reply is None
+        if is_bare and below and all(reading.role is SpanRole.AGENT for reading in below):
+            outer.role = SpanRole.PLUMBING  # a runner or a workflow, with its agents' totals
+    elif len(inner) == 1 and len(below) > 1 and inner[0].input_tokens is not None:
+        if outer.input_tokens != inner[0].input_tokens:  # a step, whose total has its subagents'
+            for name in _USAGE:
+                setattr(outer, name, None)
+        absorb(inner[0], outer)
+    elif len(inner) == 1:
         absorb(outer, inner[0])
-    elif inner and all(attempt.failed for attempt in inner[:-1]):
+    elif all(attempt.failed for attempt in inner[:-1]):
         absorb(inner[-1], outer)
-    elif inner:  # it wraps a whole loop, and repeats its usage
+    else:  # it wraps a whole loop, and repeats its usage
         outer.role = SpanRole.PLUMBING
 
 

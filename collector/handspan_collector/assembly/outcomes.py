@@ -7,6 +7,7 @@ import re
 from handspan_collector.assembly.delivery import is_launch_notice
 from handspan_collector.assembly.drafts import Run, Use
 from handspan_collector.assembly.texts import holds, transfer_target
+from handspan_collector.dialects.base import Reading
 from handspan_collector.dialects.envelopes import result_text
 from handspan_collector.dialects.values import mapping, parsed, text
 from handspan_collector.model.session import DelegationKind, RunStatus
@@ -18,6 +19,7 @@ _STOPPED = re.compile(
     re.IGNORECASE,
 )
 _SHORT_NOTICE = 200
+_MAX_SIDE_CALLS = 5
 
 
 def find_outcome(run: Run) -> None:
@@ -64,6 +66,8 @@ def _output(run: Run) -> tuple[str | None, str | None]:
             and holds(recorded or final_step.output, final_step.output)
         ):
             return final_step.output, final_step.output_span_id
+    if (answered := _answer_before_side_calls(run)) and answered.reply:
+        return answered.reply.text, answered.span.span_id
     reply = run.last_reply
     if reply is not None and not run.reading.failed:
         # An agent's span often holds its last reply inside a dump of all else that it did.
@@ -72,6 +76,24 @@ def _output(run: Run) -> tuple[str | None, str | None]:
         if not recorded and not reply.requests:
             return "", run.turns[-1].span.span_id
     return recorded, run.id if recorded is not None else None
+
+
+def _answer_before_side_calls(run: Run) -> Reading | None:
+    """A guardrail or a memory may call a model after the answer, in a conversation of its own."""
+    use, last = run.started_by, run.turns[-1] if run.turns else None
+    if last is None or not last.window or run.reading.failed:
+        return None
+    for call in reversed(run.turns[-_MAX_SIDE_CALLS - 1 : -1]):
+        if not call.window or call.window[0].key == last.window[0].key:
+            continue
+        told = run.reading.output or (use.result if use else None)
+        if not told or (last.reply and last.reply.text.strip() == told.strip()):
+            return None
+        if call.reply and not call.reply.requests and holds(told, call.reply.text):
+            final = last.reply.text if last.reply else ""
+            # A later stage may have quoted this reply, and added to it.
+            return None if len(final) > len(call.reply.text) and holds(told, final) else call
+    return None
 
 
 def _status(run: Run, last: list[Use]) -> tuple[RunStatus, str | None]:

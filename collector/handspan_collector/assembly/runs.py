@@ -8,6 +8,7 @@ from handspan_collector.assembly.origins import Window, traced_windows, with_ori
 from handspan_collector.assembly.prices import PriceList
 from handspan_collector.assembly.usage import total, usage_of
 from handspan_collector.dialects.base import Reading
+from handspan_collector.dialects.hosted import hosted_calls
 from handspan_collector.model.messages import Origin
 from handspan_collector.model.session import AgentRun, ModelCall, ToolCall, Usage
 
@@ -32,11 +33,18 @@ def freeze_run(run: Run, prices: PriceList) -> AgentRun:
         task=run.task,
         output=run.output,
         model_calls=calls,
-        tool_calls=tuple(_freeze_use(run, use) for use in run.uses),
+        tool_calls=_tool_calls(run),
         usage=_usage(run, calls, prices),
         policy=reading.policy or _NO_POLICY,
         package_fields=reading.package_fields,
     )
+
+
+def _tool_calls(run: Run) -> tuple[ToolCall, ...]:
+    calls = [_freeze_use(run, use) for use in run.uses]
+    if hosted := [call for turn in run.turns if turn.events for call in hosted_calls(turn)]:
+        calls = sorted(hosted + calls, key=lambda call: call.start_ns)
+    return tuple(calls)
 
 
 def _usage(run: Run, calls: tuple[ModelCall, ...], prices: PriceList) -> Usage:

@@ -25,12 +25,13 @@ from handspan_collector.assembly.starters import find_starters
 from handspan_collector.assembly.tool_calls import pair_tool_calls
 from handspan_collector.assembly.transfers import follow_transfers
 from handspan_collector.assembly.tree import Tree
+from handspan_collector.assembly.twins import untangle_twins
 from handspan_collector.assembly.usage import total
 from handspan_collector.dialects.base import Dialect, Reading
 from handspan_collector.dialects.content import Content, last_text
 from handspan_collector.dialects.registry import dialects
 from handspan_collector.dialects.values import first, label
-from handspan_collector.model.raw import Batch, Span
+from handspan_collector.model.raw import STATUS_ERROR, Batch, Span
 from handspan_collector.model.session import RunStatus, Session, SpanRole
 
 _LARGE_BATCH = 2000
@@ -43,7 +44,7 @@ def assemble(
     models: Mapping[str, ModelSettings] = MappingProxyType({}),
     unsettled: Collection[str] = (),
 ) -> list[Session]:
-    """The sessions of a batch, the earliest first.
+    """The sessions of a batch, the earliest first. A trace that only creates an agent is none.
 
     `models` overrides prices and window sizes. `unsettled` holds the traces that may still grow.
     """
@@ -53,10 +54,25 @@ def assemble(
     try:
         if pause:
             gc.disable()
-        return [_assemble_one(records, prices, unsettled) for records in group(batch)]
+        sessions = (_assemble_one(records, prices, unsettled) for records in group(batch))
+        return [session for session in sessions if not _only_creates_agents(session)]
     finally:
         if pause:
             gc.enable()
+
+
+def _only_creates_agents(session: Session) -> bool:
+    """Some instrumentors send a trace for each agent that is built, whether or not it ever runs."""
+    return not session.runs and all(
+        placed.role is SpanRole.PLUMBING
+        and placed.span.status_code != STATUS_ERROR
+        and (placed.depth > 0 or _is_creation(placed.span))
+        for placed in session.spans
+    )
+
+
+def _is_creation(span: Span) -> bool:
+    return span.parent_id is None and span.attributes.get("gen_ai.operation.name") == "create_agent"
 
 
 def _assemble_one(batch: Batch, prices: PriceList, unsettled: Collection[str]) -> Session:
@@ -74,6 +90,7 @@ def _assemble_one(batch: Batch, prices: PriceList, unsettled: Collection[str]) -
         follow_conversation(run)
         pair_tool_calls(run)
     find_starters(runs, tree.orphans)
+    untangle_twins(runs)
     follow_transfers(runs)
     runs = arrange_runs(runs)
     for run in sorted(runs, key=lambda run: run.start_ns):

@@ -64,3 +64,10 @@ def task_of(agent: Reading) -> str | None:
     calls = (reading for reading in agent.below() if reading.role is SpanRole.MODEL)
     call = next(calls, None)
     return last_text(call.window or (), "user") if call else None
+
+
+def answer_of(agent: Reading) -> str | None:
+    """What an agent answered, by its last model call or else by its own span."""
+    calls = [reading for reading in agent.below() if reading.role is SpanRole.MODEL]
+    reply = calls[-1].reply if calls else None
+    return (reply.text if reply and not reply.requests else None) or agent.output

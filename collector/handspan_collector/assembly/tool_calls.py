@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable
+from itertools import groupby
 
 from handspan_collector.assembly.conversation import is_blank_result
 from handspan_collector.assembly.drafts import Arrival, Run, Use
@@ -79,14 +80,19 @@ def _pair_answers(run: Run) -> None:
         if call_id := use.call_id:
             by_id[call_id].append(use)
     nameless: defaultdict[int, list[Arrival]] = defaultdict(list)
-    for arrival in run.arrivals:
-        if arrival.message.role == "tool" and arrival.turn and not is_blank_result(arrival.message):
-            uses = by_id.get(arrival.message.call_id or "", ())
-            due = [u for u in uses if not u.answer and u.turn < arrival.turn]
+    for turn, new in groupby(run.arrivals, key=lambda arrival: arrival.turn):
+        results = [a for a in new if a.message.role == "tool" and not is_blank_result(a.message)]
+        for position, arrival in enumerate(results if turn else ()):
+            call_id = arrival.message.call_id
+            uses = by_id.get(call_id or "", [])
+            due = [u for u in uses if not u.answer and u.turn < turn]
+            if len(due) > 1:  # some providers number calls anew in each turn: the latest are meant
+                answers = sum(a.message.call_id == call_id for a in results[position:])
+                due = due[-answers:] if due[0].turn < due[-1].turn else due
             if due:
                 due[0].answer, arrival.answers = arrival, due[0]
             elif not uses:
-                nameless[arrival.turn - 1].append(arrival)
+                nameless[turn - 1].append(arrival)
     for turn, arrivals in nameless.items():
         uses = [use for use in by_turn[turn] if not use.answer]
         if len(uses) == len(arrivals):

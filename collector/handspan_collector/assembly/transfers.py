@@ -9,6 +9,8 @@ from handspan_collector.assembly.drafts import Run, Use, is_within
 from handspan_collector.assembly.texts import bare_name, transfer_target
 from handspan_collector.model.session import DelegationKind
 
+_MAX_RIVALS = 50
+
 
 def follow_transfers(runs: list[Run]) -> None:
     """The next holder becomes a child. An agent that gets control back keeps its old place."""
@@ -31,13 +33,36 @@ def _next_holder(source: Run, use: Use, candidates: list[Run]) -> Run | None:
     since = source.turns[use.turn].span.start_ns if use.turn >= 0 else source.start_ns
     if use.turn < len(source.turns) - 1:  # a swarm lets the agent finish its turn first
         since = source.end_ns
-    for run in candidates[bisect_left(candidates, since, key=lambda run: run.start_ns) :]:
-        if run.follows is None and run.started_by in (None, use) and not is_within(source, run):
-            return run
-    return None
+    at = bisect_left(candidates, since, key=lambda run: run.start_ns)
+    # Inside a delegation, every holder runs under the tool that started the first.
+    starters = (None, use, _first_holder(source).started_by)
+    rivals: list[Run] = []  # teams that run side by side each have an agent of that name
+    for run in map(candidates.__getitem__, range(at, len(candidates))):
+        if rivals and (run.start_ns >= rivals[0].end_ns or len(rivals) == _MAX_RIVALS):
+            break
+        if run.follows is None and run.started_by in starters and not is_within(source, run):
+            rivals.append(run)
+    if len(rivals) > 1:
+        return max(rivals, key=lambda run: _kinship(source, run))
+    return rivals[0] if rivals else None
+
+
+def _first_holder(run: Run) -> Run:
+    while run.kind is DelegationKind.TRANSFER and run.parent is not None:
+        run = run.parent
+    return run
+
+
+def _kinship(source: Run, run: Run) -> tuple[bool, int]:
+    """Whether the trace puts the two together, and how much of the conversation passed on."""
+    is_near = run.reading.owner is source.reading or run.reading.above() is source.reading.above()
+    said = {arrival.message.key for arrival in source.arrivals}
+    return is_near, sum(message.key in said for message in run.first_window or ())
 
 
 def _pass_control(source: Run, use: Use, holder: Run) -> None:
+    if holder.started_by is not None and holder.started_by is not use:
+        holder.started_by.children.remove(holder)
     holder.follows, holder.started_by = source, use
     if holder not in use.children:
         use.children.append(holder)

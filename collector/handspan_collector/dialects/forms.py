@@ -29,7 +29,10 @@ _USUAL_ORIGIN = {
     "tool": Origin.TOOL_RESULT,
 }
 _REQUESTS = {"tool_call", "tool-call", "tool_use", "function_call", "custom_tool_call"}
+_HOSTED_REQUESTS = {"server_tool_call", "server_tool_use", "mcp_tool_use"}
 _RESULTS = {
+    *("server_tool_call_response", "web_search_tool_result", "web_fetch_tool_result"),
+    *("code_execution_tool_result", "bash_code_execution_tool_result", "mcp_tool_result"),
     *("tool_call_response", "tool-result", "tool_result", "function_result"),
     *("function_call_output", "custom_tool_call_output"),
 }
@@ -46,7 +49,7 @@ _KEYED = {
     **{kind: kind for kind in ("image", "document", "video")},
     "reasoningContent": "reasoning",
 }
-_RESULT_KEYS = ("response", "result", "output", "content")
+_RESULT_KEYS = ("response", "result", "output", "content", "server_tool_call_response")
 _ID_KEYS = ("call_id", "tool_call_id", "toolCallId", "tool_use_id", "toolUseId", "id")
 _DATA_URI = re.compile(r"data:([\w.+-]+/[\w.+-]+);base64,([A-Za-z0-9+/=]{64,})")
 _MESSAGE_OVERHEAD_TOKENS = 4
@@ -103,6 +106,7 @@ def read_message(item: Any) -> tuple[Message, ...]:
     texts: list[str] = []
     thoughts: list[str] = []
     requests: list[ToolRequest] = []
+    hosted: list[ToolRequest] = []
     attachments: list[Attachment] = []
     messages: list[Message] = []
     for kind, part in map(_classify, parts):
@@ -110,6 +114,8 @@ def read_message(item: Any) -> tuple[Message, ...]:
             messages.append(_result(part))
         elif kind in _REQUESTS:
             requests.append(read_request(part))
+        elif kind in _HOSTED_REQUESTS:
+            hosted.append(read_request(part))
         elif kind in _REASONING:
             thoughts.append(_part_text(part))
         elif kind in _MEDIA:
@@ -118,6 +124,11 @@ def read_message(item: Any) -> tuple[Message, ...]:
             texts.append(_part_text(part))
     if isinstance(calls := parsed(entry.get("tool_calls")), list) and calls:
         requests = [read_request(call) for call in calls if isinstance(call, dict)]
+    if hosted or (messages and requests and role == "assistant"):
+        answered = {message.call_id for message in messages} - {None}
+        hosted += [request for request in requests if request.call_id in answered]
+        requests = [request for request in requests if request.call_id not in answered]
+        messages = _with_requests(messages, hosted)
     words = "\n".join(filter(None, texts))
     if not (words or requests or thoughts or attachments) and (messages or not entry):
         return tuple(messages)
@@ -131,9 +142,28 @@ def read_message(item: Any) -> tuple[Message, ...]:
     return (*messages, rest)
 
 
+def _with_requests(results: list[Message], hosted: list[ToolRequest]) -> list[Message]:
+    """A tool that the provider ran within one reply is one message: its result and request."""
+    left, joined = list(results), []
+    for request in hosted:
+        result = next((m for m in left if m.call_id == request.call_id), None)
+        if result is not None:
+            left.remove(result)
+        message = make_message(
+            "tool",
+            result.text if result else "",
+            requests=(request,),
+            call_id=request.call_id or request.name,
+            tool_name=request.name,
+            is_error=bool(result and result.is_error),
+        )
+        joined.append(message)
+    return joined + left
+
+
 def read_request(call: dict[str, Any]) -> ToolRequest:
     function = call["function"] if isinstance(call.get("function"), dict) else call
-    arguments = parsed(_pick(function, "arguments", "args", "input"))
+    arguments = parsed(_pick(function, "arguments", "args", "input", "server_tool_call"))
     name = label(_pick(function, "name", "toolName", "tool_name")) or "unknown"
     return ToolRequest(name, text(arguments) or "", label(_pick(call, *_ID_KEYS)))
 

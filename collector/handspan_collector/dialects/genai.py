@@ -10,6 +10,7 @@ from handspan_collector.dialects.content import Content, join_reply, last_text, 
 from handspan_collector.dialects.envelopes import result_text
 from handspan_collector.dialects.flattened import entries_in, messages_in, numbered_lists
 from handspan_collector.dialects.forms import read_message
+from handspan_collector.dialects.hosted import note_hosted_calls
 from handspan_collector.dialects.responses import finish_reason
 from handspan_collector.dialects.values import amount, count, dig, first, label, parsed, text
 from handspan_collector.model.messages import Message
@@ -23,6 +24,7 @@ _ROLES = {
     "invoke_agent": SpanRole.AGENT,
     "execute_tool": SpanRole.TOOL,
 }
+_NO_CALL = re.compile("agent|workflow|step|task|cycle|plan|memory|embed|retriev|rerank|eval")
 _MARKS = frozenset(
     f"gen_ai.{name}"
     for name in (
@@ -87,7 +89,12 @@ def _read(reading: Reading, content: Content) -> None:
 
 def _role(span: Span, attributes: Attributes) -> SpanRole:
     if operation := label(attributes.get("gen_ai.operation.name")):
-        return _ROLES.get(operation, SpanRole.PLUMBING)
+        if (role := _ROLES.get(operation)) is not None:
+            return role
+        # The conventions allow an operation of the sender's own, such as `stream_text`.
+        generates = first(attributes, _MODEL) is not None and count(first(attributes, _OUTPUT))
+        is_call = generates and not _NO_CALL.search(operation)
+        return SpanRole.MODEL if is_call else SpanRole.PLUMBING
     if (role := _ROLES.get(span.name.partition(" ")[0])) is not None:
         return role
     if "gen_ai.tool.name" in attributes:
@@ -119,8 +126,14 @@ def _read_usage(reading: Reading, attributes: Attributes) -> None:
 def _read_messages(reading: Reading, attributes: Attributes, content: Content) -> None:
     given = first(attributes, ("gen_ai.input.messages", "gen_ai.prompt"))
     made = first(attributes, ("gen_ai.output.messages", "gen_ai.completion"))
+    if (count(attributes.get("gen_ai.request.choice.count")) or 1) > 1:
+        choices = parsed(made)
+        made = choices[:1] if isinstance(choices, list) else made
     window = content.messages(given)
-    reply, reading.finish_reason = _read_output(made, content)
+    output, reading.finish_reason = _read_output(made, content)
+    reply = join_reply(output)
+    if output and output[0].role == "tool":
+        note_hosted_calls(reading, output)
     reading.is_damaged = _is_cut_json(given, window) or _is_cut_json(made, reply)
     if window is None and reading.events:
         window, reply = _read_events(reading, content, reply)
@@ -141,14 +154,14 @@ def _is_cut_json(value: Any, read: object) -> bool:
     return read is None and isinstance(value, str) and value[:2] == "[{" and parsed(value) is value
 
 
-def _read_output(made: Any, content: Content) -> tuple[Message | None, str | None]:
+def _read_output(made: Any, content: Content) -> tuple[tuple[Message, ...], str | None]:
     if isinstance(made, JsonArray) and len(made.items) == 1:
         # Without its finish reason it is the entry that later windows repeat, and is parsed once.
         (entry,) = made.items
         if found := _LAST_FINISH_REASON.search(entry, max(0, len(entry) - 60)):
             echoed = JsonArray((entry[: found.start()] + "}",))
-            return content.reply(echoed), finish_reason(found[1])
-    return content.reply(made), finish_reason(dig(parsed(made), -1, "finish_reason"))
+            return content.messages(echoed) or (), finish_reason(found[1])
+    return content.messages(made) or (), finish_reason(dig(parsed(made), -1, "finish_reason"))
 
 
 def _read_events(
