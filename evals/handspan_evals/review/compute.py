@@ -60,15 +60,14 @@ def review(
     listed = problems.shortlist(candidates, ledger)
     unlisted = len(recurrences.fingerprints.names) - len(listed) if overall.sessions else 0
     examples = {c.fingerprint: [columns.trace(n) for n in c.examples] for c in listed}
-    for entry in _left_open(store, ledger, selection, period):
-        if entry.target not in examples:
-            listed.append(problems.dormant(entry))
-            examples[entry.target] = [entry.trace_id] if entry.trace_id else []
+    dormant = [e for e in _left_open(store, ledger, selection, period) if e.target not in examples]
+    examples |= {entry.target: [entry.trace_id] if entry.trace_id else [] for entry in dormant}
     picks = reading_list.choose(columns, services, candidates)
     queue = {columns.trace(session): reason for session, reason in picks.items()}
     pinned = pinned_traces(store, ledger, selection)
     traces = {*queue, *pinned, *(trace for traces in examples.values() for trace in traces)}
     details = Details(store, traces, ledger, url)
+    listed += [problems.dormant(entry, details, groups) for entry in dormant]
 
     filters = {name: value for name in _FILTERS if (value := getattr(selection, name))}
     dates = {"from": period.first, "to": period.last, "timezone": period.timezone}

@@ -11,7 +11,7 @@ from handspan_evals.review.periods import Period
 
 Unit = Literal["score", "share", "tokens", "usd", "seconds"]
 Direction = Literal["worse", "better"]
-Trend = Literal["new", "growing", "steady", "shrinking", "gone"]
+Trend = Literal["new", "growing", "steady", "shrinking", "gone", "unknown"]
 
 
 @dataclass(frozen=True, slots=True)

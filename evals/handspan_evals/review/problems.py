@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -10,15 +10,15 @@ import numpy as np
 
 from handspan_collector.model.reviews import ReviewEntry
 from handspan_evals.review.cells import Cells
-from handspan_evals.review.columns import Columns, Floats, Ints, distinct
+from handspan_evals.review.columns import NO_SERVICE, Columns, Floats, Ints, distinct
 from handspan_evals.review.details import Details
 from handspan_evals.review.ledger import Ledger
-from handspan_evals.review.model import Problem, Trend
+from handspan_evals.review.model import Group, Problem, Trend
 from handspan_evals.review.statistics import Sums, surprise
 from handspan_evals.review.tables import share_matters
 
 MOST_PROBLEMS = 25
-_MOST_GONE = 5
+_MOST_ABSENT = 5
 SEVERITIES = ("error", "warning", "note")
 HARM = (3.0, 1.0, 0.001)  # of a finding of each severity
 _EXAMPLES = 3
@@ -108,7 +108,9 @@ class Recurrences:
             for hits, exposed in zip(self._hits[:, code], self._exposed[:, code], strict=True)
         )
         trend: Trend = "steady"
-        if not now:
+        if now is None:
+            trend = "unknown"
+        elif not now:
             trend = "gone"
         elif not before and not seen_earlier:
             trend = "new"
@@ -130,16 +132,23 @@ class Recurrences:
 def shortlist(candidates: list[Candidate], ledger: Ledger) -> list[Candidate]:
     """Those that recur, up to the limit, and all that somebody tracks."""
     recurring = [c for c in candidates if len(c.sessions) + len(c.sessions_before) > 1]
-    present = [c.fingerprint for c in recurring if c.trend != "gone"]
-    gone = [c.fingerprint for c in recurring if c.trend == "gone"]
-    listed = {*present[:MOST_PROBLEMS], *gone[:_MOST_GONE]}
+    present = [c.fingerprint for c in recurring if len(c.sessions)]
+    absent = [c.fingerprint for c in recurring if not len(c.sessions)]
+    listed = {*present[:MOST_PROBLEMS], *absent[:_MOST_ABSENT]}
     return [c for c in candidates if c.fingerprint in listed or ledger.tracking(c.fingerprint)]
 
 
-def dormant(entry: ReviewEntry) -> Candidate:
-    """An open problem that was found in neither period."""
+def dormant(entry: ReviewEntry, details: Details, groups: Iterable[Group]) -> Candidate:
+    """An open problem that was found in neither period. It is gone only if its agent ran."""
+    row = details.row_of(entry.trace_id or "", entry.target)
+    trend: Trend = "unknown"
+    if row:
+        services = {g.service for g in groups if g.agent == row["agent"] and g.sessions}
+        service = row["service"] or NO_SERVICE
+        if services & {service, f"{row['project']}/{service}"}:
+            trend = "gone"
     nowhere = np.zeros(0, dtype=np.int64)
-    return Candidate(entry.target, entry.rule or "", "", 0, "gone", nowhere, nowhere, None, None)
+    return Candidate(entry.target, entry.rule or "", "", 0, trend, nowhere, nowhere, None, None)
 
 
 def describe(

@@ -157,6 +157,8 @@ def extent(problem: Problem) -> str:
     """Such as `14 sessions (9%), against 2 (1.3%) before`."""
     now = plural(problem.sessions, "session")
     now += f" ({share(problem.share)})" if problem.sessions else ""
+    if problem.trend == "unknown":
+        now = "no run of its agent to judge by"
     before = f"{problem.sessions_before:,} ({share(problem.share_before)})"
     return f"{now}, against {before if problem.sessions_before else 'none'} before"
 

@@ -5,6 +5,7 @@ import pytest
 from handspan_collector.errors import HandspanError
 from handspan_collector.model.rows import Selection
 from handspan_evals.review.ledger import pin, record
+from handspan_evals.review.sheets import extent
 from tests.evals.review.weeks import WEEK, reviewed, week
 from tests.support.rows import MONDAY, Run, lead, summary
 
@@ -22,6 +23,7 @@ def test_each_problem_has_a_trend_and_links_to_the_replay(store):
         week(3, 2, with_findings(returning=2)),
         week(1, 100, with_findings(growing=3, steady=9, gone=4, shrinking=60, new=0, returning=0)),
         week(0, 100, with_findings(growing=40, steady=12, shrinking=2, new=2, returning=2, once=1)),
+        week(0, 20, with_findings(gone=0)),
     )
     trends = {
         problem.agent_path.removeprefix("lead/"): problem.trend for problem in result.problems
@@ -44,6 +46,28 @@ def test_more_traffic_does_not_make_a_problem_grow(store):
 
 def test_with_no_traffic_no_problem_is_called_gone(store):
     assert reviewed(store, week(1, 10, with_findings(a=5))).problems == ()
+
+
+@pytest.mark.parametrize("later", [1, 3], ids=["seen the week before", "seen long ago"])
+@pytest.mark.parametrize(
+    ("agents", "service", "trend"),
+    [
+        (None, "shop", "unknown"),
+        ({"other": 0}, "shop", "unknown"),
+        ({"a": 0}, "elsewhere", "unknown"),
+        ({"a": 0}, "shop", "gone"),
+    ],
+)
+def test_an_open_problem_is_gone_only_if_its_agent_ran(store, later, agents, service, trend):
+    (problem,) = reviewed(store, week(0, 7, with_findings(a=3))).problems
+    about = {"trace_id": problem.examples[0].trace_id, "rule": problem.rule}
+    record(store, "status", problem.fingerprint, "open", author="Ana", now=MONDAY, **about)
+    traffic = [week(-later, 7, with_findings(**agents), service=service)] if agents else []
+
+    (carried,) = reviewed(store, *traffic, period=WEEK.shifted(later)).problems
+
+    assert carried.trend == trend
+    assert ("no run of its agent" in extent(carried)) == (trend == "unknown")
 
 
 def test_the_queue_is_varied_and_stays_put_while_it_is_worked_through(store):
