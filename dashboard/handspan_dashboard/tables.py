@@ -28,6 +28,7 @@ class Column:
     format: Callable[[Any], str] | None = None  # of a number; by default a count
     note: str | None = None  # the column that holds a second, quieter line
     tone: str | None = None  # the column that holds good, note, warning, error, muted or running
+    note_tone: str | None = None  # the same, for the note
     width: str | None = None  # in CSS; text columns without one share what is left
     help: str = ""
 
@@ -75,4 +76,6 @@ def _cell(column: Column, record: Record) -> dict[str, object]:
         cell["note"] = display.plain(str(record[column.note]), 300)
     if column.tone:
         cell["tone"] = record[column.tone]
+    if column.note_tone and record[column.note_tone] != "muted":
+        cell["noteTone"] = record[column.note_tone]
     return cell

@@ -63,6 +63,8 @@ def test_two_versions_lead_to_the_runs_that_differ(visit):
     rule = rows(page).filter(has_text="hidden-failure")
     expect(rule).to_contain_text("lead/ledger_auditor")
     expect(rule).to_contain_text("+100 pp")
+    expect(rule).to_contain_text("too few runs")
+    expect(rule.locator("td").last.locator(".error")).to_have_count(0)
 
     page.get_by_role("link", name="Some customers were refunded twice").click()
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -13,11 +14,17 @@ from handspan_collector.model.rows import Selection
 from handspan_dashboard import backend, filters, links, ui
 from handspan_dashboard.pickers import pick
 from handspan_dashboard.tables import Column, table
+from handspan_evals.review.statistics import FEWEST_FOR_TEST
 from handspan_evals.views.agents import SCORES
 from handspan_evals.views.compare_versions import VersionComparison, compare_versions
+from handspan_evals.views.noise import Noise
 
 _MAX_ROWS = 30
-_NOTABLE = 0.05
+_SAME = "no change"
+_METHOD = (
+    "Only a change beyond noise is coloured. The test counts each session once, takes "
+    f"{FEWEST_FOR_TEST} in each version, and allows for every comparison on this page."
+)
 
 
 def render() -> None:
@@ -58,30 +65,16 @@ def _chosen(parameter: str, versions: list[str]) -> str:
 
 def _draw(compared: VersionComparison, a: str, b: str) -> None:
     a_name, b_name = display.plain(a, 24), display.plain(b, 24)
-    ui.figures(
-        [
-            ui.Figure(
-                f"Sessions with findings in {name}",
-                display.percent(faulty / sessions),
-                f"{faulty:,} of {display.plural(sessions, 'session')}",
-            )
-            for name, faulty, sessions in zip(
-                (a_name, b_name), compared.faulty, compared.sessions, strict=True
-            )
-        ]
-    )
+    _overall(compared, a_name, b_name)
     ui.section("Agents", f"Means in {a_name}, with the change from {b_name} below each.")
     _agents(compared.agents, a_name, b_name)
     rates = [
         Column("rate_a", a_name, "number", display.percent, note="count_a", width="140px"),
         Column("rate_b", b_name, "number", display.percent, note="count_b", width="140px"),
-        Column("change", "Change", "number", _points, tone="tone", width="140px"),
+        Column("change", "Change", "number", _points, note="noise", tone="tone", width="140px"),
     ]
     if not compared.rules.empty:
-        ui.section(
-            "Findings",
-            "The share of an agent's runs. With few runs, it is noisy.",
-        )
+        ui.section("Findings", "The share of an agent's runs.")
         table(
             _with_counts(compared.rules),
             [Column("rule", "Rule", "finding", note="agent_path", tone="severity"), *rates],
@@ -96,34 +89,51 @@ def _draw(compared: VersionComparison, a: str, b: str) -> None:
             key="tasks",
             link=lambda row: links.compare(row["bad_run"], row["good_run"]),
         )
+    ui.text(_METHOD, "muted")
+
+
+def _overall(compared: VersionComparison, a: str, b: str) -> None:
+    counts = list(zip(compared.faulty, compared.sessions, strict=True))
+    shares = [faulty / sessions for faulty, sessions in counts]
+    sides = [
+        ui.Figure(
+            f"Sessions with findings in {name}",
+            display.percent(share),
+            f"{faulty:,} of {display.plural(sessions, 'session')}",
+        )
+        for name, share, (faulty, sessions) in zip((a, b), shares, counts, strict=True)
+    ]
+    move, noise = shares[0] - shares[1], compared.faulty_noise
+    ui.figures([*sides, ui.Figure("Change", _points(move), noise.value, _tone(move, noise))])
 
 
 def _agents(agents: pd.DataFrame, a: str, b: str) -> None:
-    def change(name: str, write: Callable[[float], str]) -> list[str]:
-        moves = agents[f"{name}_a"] - agents[f"{name}_b"]
-        return ["" if pd.isna(move) else write(move) for move in moves]
-
     counts = agents[["runs_a", "runs_b"]].fillna(0).astype(int).to_numpy()
     frame = agents.assign(
-        runs=[
-            f"{display.plural(ours, 'run')} in {a}, {theirs:,} in {b}" for ours, theirs in counts
-        ],
-        tokens_change=change("tokens", partial(_signed, digits=0)),
-        faulty_change=change("faulty_share", _points),
-        **{f"{name}_change": change(name, partial(_signed, digits=2)) for name in SCORES},
+        runs=[f"{display.plural(ours, 'run')} in {a}, {theirs:,} in {b}" for ours, theirs in counts]
     )
+
+    def noted(column: Column, write: Callable[[float], str], worse: int = 1) -> Column:
+        """`worse` is the sign of a change for the worse."""
+        name = column.name
+        moves = agents[f"{name}_a"] - agents[f"{name}_b"]
+        pairs = list(zip(moves, agents[f"{name}_noise"], strict=True))
+        frame[f"{name}_change"] = [
+            "" if pd.isna(move) else _judged(write(move), noise) for move, noise in pairs
+        ]
+        frame[f"{name}_tone"] = [_tone(move * worse, noise) for move, noise in pairs]
+        return replace(
+            column, name=f"{name}_a", note=f"{name}_change", note_tone=f"{name}_tone", width="168px"
+        )
+
     columns = [
         Column("agent_path", "Agent path", note="runs"),
-        *(Column(f"{n}_a", n.capitalize(), "score", note=f"{n}_change") for n in SCORES),
-        Column("tokens_a", "Tokens a run", "number", note="tokens_change", width="140px"),
-        Column(
-            "faulty_share_a",
-            "With findings",
-            "number",
-            display.percent,
-            "faulty_change",
-            width="140px",
+        *(
+            noted(Column(n, n.capitalize(), "score"), partial(_signed, digits=2), -1)
+            for n in SCORES
         ),
+        noted(Column("tokens", "Tokens a run", "number"), partial(_signed, digits=0)),
+        noted(Column("faulty_share", "With findings", "number", display.percent), _points),
     ]
     table(frame, columns, key="paths")
 
@@ -133,13 +143,23 @@ def _with_counts(frame: pd.DataFrame) -> pd.DataFrame:
 
     def counts(side: str) -> list[str]:
         pairs = zip(frame[f"rate_{side}"], frame[f"runs_{side}"], strict=True)
-        return ["" if pd.isna(n) else f"{rate * n:,.0f} of {n:,.0f} runs" for rate, n in pairs]
+        return [
+            "" if pd.isna(n) else f"{rate * n:,.0f} of {display.plural(int(n), 'run')}"
+            for rate, n in pairs
+        ]
 
-    tones = [
-        ("error" if move > 0 else "good") if abs(move) >= _NOTABLE else "muted"
-        for move in frame["change"]
-    ]
+    tones = [_tone(*pair) for pair in zip(frame["change"], frame["noise"], strict=True)]
     return frame.assign(count_a=counts("a"), count_b=counts("b"), tone=tones)
+
+
+def _tone(harm: float, noise: str) -> ui.Tone:
+    if noise != Noise.BEYOND:
+        return "muted"
+    return "error" if harm > 0 else "good"
+
+
+def _judged(change: str, noise: str) -> str:
+    return change if change == _SAME else f"{change}, {noise}"
 
 
 def _points(change: float) -> str:
@@ -148,5 +168,5 @@ def _points(change: float) -> str:
 
 def _signed(change: float, digits: int, unit: str = "") -> str:
     if not round(change, digits):
-        return "no change"
+        return _SAME
     return f"{change:+,.{digits}f}{unit}".replace("-", "−")

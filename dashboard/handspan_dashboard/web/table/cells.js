@@ -36,8 +36,9 @@ const KINDS = {
 };
 
 export function cellContent(column, cell) {
+  const noteClass = cell.noteTone ? `toned ${cell.noteTone}` : "muted";
   return [
     cell.value === undefined ? h(".absent", cell.text) : KINDS[column.kind](cell),
-    cell.note && h(".clip.muted.small", { title: cell.note }, cell.note),
+    cell.note && h(".clip.small", { title: cell.note, class: noteClass }, cell.note),
   ];
 }
