@@ -18,6 +18,7 @@ def test_from_an_empty_store_to_a_stopped_server(new_page, tmp_path):
             expect(page.get_by_text(message)).to_be_visible()
         page.get_by_role("link", name="Sessions").click()
         expect(page.get_by_text(f"OTEL_EXPORTER_OTLP_ENDPOINT={server.url}")).to_be_visible()
+        expect(page.get_by_text(f'endpoint="{server.url}"')).to_be_visible()
 
         server.send(sessions.venue())
         page.get_by_role("link", name="Find a venue").click()

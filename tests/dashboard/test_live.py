@@ -33,6 +33,18 @@ with handspan.agent("keeper", task=question["content"]) as keeper:
     say(keeper, [question, {"role": "user", "content": "The table is unreadable."}], "Unknown.")
 """
 
+KILLED = """
+import os
+import handspan
+
+handspan.configure(service="ferry")
+package = handspan.TaskPackage(role="deckhand", objective="Read the ferry's timetable.")
+with handspan.agent("skipper", session="killed") as skipper, skipper.delegate(package) as deckhand:
+    with deckhand.tool_call("fetch_timetable", {}):
+        handspan.flush()
+        os._exit(0)
+"""
+
 
 def test_spans_from_the_shim_appear_and_replay_by_key(visit, server, tmp_path):
     page = visit("/?text=lighthouse")
@@ -56,12 +68,28 @@ def test_spans_from_the_shim_appear_and_replay_by_key(visit, server, tmp_path):
     expect(page.locator(".total")).to_have_text("120 tokens")
 
 
+def test_a_killed_process_shows_what_each_agent_was_waiting_for(visit, server, tmp_path):
+    environment = clean_environment(HANDSPAN_ENDPOINT=server.url, HANDSPAN_SPOOL=str(tmp_path))
+    subprocess.run([sys.executable, "-c", KILLED], env=environment, check=True, timeout=120)
+    page = visit("/?service=ferry")
+    page.get_by_role("link", name="Session killed").press("Enter")
+
+    expect(page.locator(".replay .header")).to_contain_text("last active at")
+    seen = region(page, "What it saw")
+    seen.get_by_role("button", name="deckhand").click()
+    expect(seen).to_contain_text("fetch_timetable")
+    expect(seen).to_contain_text("has not returned")
+    expect(seen).not_to_contain_text("It called no tool")
+
+
 def test_a_running_session_grows_without_moving_the_cursor(visit, server):
     first = Agent("scout", "Look north.", "Hills.", [Tool("look", {}, "Hills.")])
     second = Agent("surveyor", "Look south.", "Sea.", [Tool("measure", {}, "Sea.")])
     spans = trace(Agent("captain", "Map the island.", "Mapped.", [first, second]), "growing").spans
     (halfway,) = (span.end_ns for span in spans if span.name == "invoke_agent scout")
     server.send(Batch([span for span in spans if span.end_ns <= halfway]))
+    page = visit(f"/?text={spans[0].trace_id}")
+    expect(page.get_by_text("Silent for")).to_be_visible()
     page = visit(f"/replay?session={spans[0].trace_id}")
     expect(page.locator(".replay .header")).to_contain_text("Running")
     step(page, "look").click()

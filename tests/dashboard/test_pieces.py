@@ -2,6 +2,7 @@
 
 import pytest
 
+import handspan
 from handspan_collector.model.raw import Batch
 from handspan_dashboard.export import replay_html
 from handspan_dashboard.replay.source import Replay, to_json
@@ -33,6 +34,28 @@ def test_in_every_sample_each_span_is_a_step_and_each_finding_has_one():
         for finding in outline["findings"]:
             assert outline["runs"][steps[finding["step"]]["run"]]["id"] == finding["run"]
         assert replay_html(scored).count("</script>") == 3
+
+
+def test_a_killed_run_ends_as_cut_off_and_lists_only_the_call_that_never_returned(tmp_path):
+    package = handspan.TaskPackage(role="reader", objective="Read the table.")
+    path = tmp_path / "killed.jsonl"
+    with (
+        handspan.capture() as captured,
+        handspan.agent("lead") as lead,
+        lead.delegate(package) as reader,
+    ):
+        with reader.tool_call("list_tables", {}):
+            pass
+        with reader.tool_call("fetch_table", {}):
+            path.write_bytes(captured.to_json_lines())
+
+    (scored,) = score_files([path], Settings(), pytest.fail)
+    replay = Replay(scored)
+
+    waiting = [replay.run(run.id)["unreturned"] for run in scored.session.runs]
+    assert [[call["name"] for call in calls] for calls in waiting] == [["reader"], ["fetch_table"]]
+    endings = [s for s in replay.outline()["steps"] if s["kind"] in ("handoff", "answer")]
+    assert [step["note"] for step in endings] == ["cut off", "cut off"]
 
 
 def test_a_handoff_follows_its_runs_last_step():

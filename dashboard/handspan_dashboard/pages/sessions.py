@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from datetime import UTC, datetime
+
 import pandas as pd
 import streamlit as st
 
@@ -75,7 +77,7 @@ def _verdict(row: Record) -> dict[str, object]:
     if row["crashes"]:
         return {"verdict": "Not fully scored", "tone": "warning", "reason": row["crashes"][0]}
     if not row["settled"]:
-        return {"verdict": "Running", "tone": "running", "reason": gaps}
+        return {"verdict": "Running", "tone": "running", "reason": _silence(row)}
     if all(row[name] is None for name in ("handoff", "budget", "contract")):
         reason = gaps or (None if row["delegations"] else "It has no delegation")
         return {"verdict": "Not scored", "tone": "muted", "reason": reason}
@@ -83,6 +85,14 @@ def _verdict(row: Record) -> dict[str, object]:
         notes = f"{display.plural(row['notes'], 'note')}: {', '.join(row['rules'])}"
         return {"verdict": "No faults", "tone": "good", "reason": gaps or notes}
     return {"verdict": "No findings", "tone": "good", "reason": gaps}
+
+
+def _silence(row: Record) -> str | None:
+    """A killed process looks like a running one until it settles, but for its silence."""
+    seconds = (datetime.now(UTC) - row["started_at"]).total_seconds() - (row["seconds"] or 0)
+    if seconds < 60:
+        return None
+    return f"Silent for {display.duration(seconds)}: a long call, or it was killed"
 
 
 def _first_trace() -> None:
@@ -95,7 +105,8 @@ def _first_trace() -> None:
     with shim:
         ui.section("From your own loop", "Wrap each agent.")
         st.code(
-            'import handspan\n\nhandspan.configure(service="triage")\n'
+            'import handspan\n\nhandspan.configure(\n    service="triage",\n'
+            f'    endpoint="{backend.otlp_url()}",\n)\n'
             'with handspan.agent("lead", task=task):\n    ...',
             wrap_lines=True,
         )

@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Container
 
+from handspan import conventions
+from handspan_collector.display import plain
 from handspan_collector.model.messages import Origin
 from handspan_collector.model.results import Economy, ScoredSession
-from handspan_collector.model.session import AgentRun
+from handspan_collector.model.session import AgentRun, RunStatus, Session
 from handspan_dashboard.replay.steps import Steps
 from handspan_dashboard.replay.texts import Json, Texts, browser_length, present
 from handspan_evals.evidence import SessionEvidence
 from handspan_evals.evidence.results import Claim
 from handspan_evals.views.handoffs import cut_range, reached_answer
+
+_UNFINISHED = (RunStatus.RUNNING, RunStatus.CUT_OFF)
 
 
 def brief(scored: ScoredSession, evidence: SessionEvidence, run: AgentRun, texts: Texts) -> Json:
@@ -69,6 +74,27 @@ def seen(evidence: SessionEvidence, run: AgentRun, steps: Steps, texts: Texts) -
             )
         )
     return calls
+
+
+def unreturned(session: Session, run: AgentRun, arrived: Container[str]) -> list[Json]:
+    """What an unfinished run was waiting for. A span is sent as it ends, an event as it begins."""
+    if run.status not in _UNFINISHED:
+        return []
+    tools = [
+        {"name": plain(str(event.attributes.get("gen_ai.tool.name", "a tool")), 80)}
+        for event in session.events
+        if event.run_id == run.id
+        and event.name == conventions.TOOL_CALL
+        and (span_id := event.attributes.get(conventions.TOOL_SPAN_ID))
+        and str(span_id) not in arrived
+    ]
+    listed = {id for call in run.tool_calls for id in call.child_ids}
+    children = [
+        {"name": plain(child.name, 80), "child": child.id}
+        for child in session.runs
+        if child.parent_id == run.id and child.status in _UNFINISHED and child.id not in listed
+    ]
+    return [*tools, *children]
 
 
 def result(scored: ScoredSession, evidence: SessionEvidence, run: AgentRun, texts: Texts) -> Json:

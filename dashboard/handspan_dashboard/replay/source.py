@@ -55,6 +55,7 @@ class Replay:
                 piece["brief"] = handoff.brief(scored, evidence, run, texts)
                 piece["seen"] = handoff.seen(evidence, run, self._steps, texts)
                 piece["result"] = handoff.result(scored, evidence, run, texts)
+            piece["unreturned"] = handoff.unreturned(scored.session, run, self._spans)
             piece["scores"] = scores(scored, run, self._steps)
         return self._with_heads(piece, texts)
 

@@ -157,6 +157,8 @@ class Steps:
             kind = "answer"
         span_id = (delegation and delegation.produced_span_id) or run.id
         note = _preview(run.output or "")
+        if run.status is RunStatus.CUT_OFF:  # its last reply must not pass for its result
+            note = f"cut off after “{note}”" if note else "cut off"
         return Step(ending_id(run.id), kind, kind, run.end_ns, run.end_ns, span_id, run.id, note)
 
 

@@ -1,6 +1,6 @@
 // The session's task, its totals, and what can be done with it.
 import { fill, h } from "../shared/dom.js";
-import { cost, count, duration, exactTime, plural, time } from "../shared/format.js";
+import { clock, cost, count, duration, exactTime, plural, time } from "../shared/format.js";
 import { icon } from "../shared/icons.js";
 import { chip } from "../shared/marks.js";
 import { followLink, navigate } from "../shared/navigate.js";
@@ -35,6 +35,7 @@ export class Header {
       model.cost !== null && cost(model.cost),
       duration(model.duration),
       time(model.startedAt),
+      !model.settled && `last active at ${clock(model.startedAt + model.duration)}`,
       model.id,
     ];
     fill(
@@ -85,6 +86,7 @@ export class Header {
     const isScored = runs.some((run) => run.scored);
     const chips = [
       !settled && chip("running", "Running"),
+      runs.some((run) => !run.parent && run.status === "cut-off") && chip("warning", "Cut off"),
       tone && chip(tone, plural(faults.length, "finding")),
       isClean &&
         (isScored

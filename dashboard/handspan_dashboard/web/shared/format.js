@@ -25,7 +25,9 @@ const dates = (options) => new Intl.DateTimeFormat(undefined, { hourCycle: "h23"
 const thisYear = dates({ month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
 const otherYear = dates({ dateStyle: "medium" });
 const inFull = dates({ dateStyle: "medium", timeStyle: "long" });
+const ofDay = dates({ timeStyle: "medium" });
 
+export const clock = (epochMs) => ofDay.format(epochMs);
 export const exactTime = (epochMs) => inFull.format(epochMs);
 
 export function time(epochMs) {

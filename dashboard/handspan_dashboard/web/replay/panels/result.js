@@ -134,12 +134,16 @@ export function resultPane(replay, run, { result, scores }) {
     parent ? "Produced" : "Answer",
     statusChip(run) || (result.handedUpTokens > 0 && `${count(result.handedUpTokens)} tokens`),
     run.statusReason && run.status !== "completed" && h("p.small.muted.reason", run.statusReason),
+    produced && run.status === "running" && absent(`${nothing} Its latest reply:`),
+    produced && run.status === "cut-off" && absent("The last that it said:"),
     produced ? textBlock(source, produced, { marks, outline: true }) : absent(nothing),
     result.capped && h("p.capped", chip("error", "Stopped here by a token limit")),
     parent && run.status !== "running" && receipt(replay, run, parent, result),
     claims.length > 0 && claimList(replay, claims),
     parent && checklist("Handoff", scores.handoff),
     compression &&
+      run.status !== "running" &&
+      (run.status !== "cut-off" || result.received) &&
       h(
         "p.small.muted.economy",
         `It saw ${count(result.seenTokens)} tokens and handed up ${count(result.handedUpTokens)}: ${compression.toFixed(1)}× compression.`,

@@ -85,7 +85,23 @@ function toolCall(replay, run, call) {
   );
 }
 
-export function seenPane(replay, run, { seen }) {
+/** A tool call or a delegation that began and has not ended. */
+function openCall({ cursor, model }, run, { name, child }) {
+  const isRunning = run.status === "running";
+  return h(
+    "article.call",
+    h(
+      ".row",
+      mark(isRunning ? "running" : "warning", "no result"),
+      child
+        ? link(`→ ${name}`, () => cursor.open(model.runById.get(child).step.id))
+        : h("span.name.clip", name),
+    ),
+    absent(isRunning ? "It began, and has not returned yet." : "It began, and never returned."),
+  );
+}
+
+export function seenPane(replay, run, { seen, unreturned }) {
   const failures = seen.filter((call) => call.failed).length;
   const aside = [plural(seen.length, "tool call"), failures && `${failures} failed`]
     .filter(Boolean)
@@ -98,7 +114,10 @@ export function seenPane(replay, run, { seen }) {
   const element = pane(
     "What it saw",
     seen.length > 0 && aside,
-    seen.length ? listAround(cited ?? seen.findIndex(isSuspect)) : absent("It called no tool."),
+    unreturned.map((call) => openCall(replay, run, call)),
+    seen.length
+      ? listAround(cited ?? seen.findIndex(isSuspect))
+      : unreturned.length === 0 && absent("It called no tool."),
   );
   revealers.set(
     element,

@@ -73,7 +73,7 @@ export const spanPanel = {
     if (span.missing)
       return empty(
         "This agent's own span has not arrived",
-        "It is known from the spans below it. It may still be running, or its process was killed.",
+        "It is known from its events or the spans below it. It may still be running, or its process was killed.",
       );
     const { source } = replay;
     const [start, end] = [span.startTimeUnixNano, span.endTimeUnixNano].map(
