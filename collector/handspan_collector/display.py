@@ -39,6 +39,8 @@ def percent(share: float | None) -> str:
 def cost(usd: float | None) -> str:
     if usd is None:
         return UNKNOWN
+    if 0 < usd < 0.00005:
+        return "<$0.0001"
     return f"${usd:.4f}" if 0 < usd < 0.1 else f"${usd:,.2f}"
 
 
@@ -50,7 +52,9 @@ def duration(seconds: float | None) -> str:
     if seconds < 60:
         return f"{seconds:.1f} s"
     minutes, rest = divmod(round(seconds), 60)
-    return f"{minutes} min {rest} s" if minutes < 60 else f"{minutes // 60} h {minutes % 60} min"
+    if minutes < 60:
+        return f"{minutes} min {rest} s" if rest else f"{minutes} min"
+    return f"{minutes // 60} h {minutes % 60} min"
 
 
 def plural(number: int, noun: str) -> str:

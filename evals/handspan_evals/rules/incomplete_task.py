@@ -12,7 +12,14 @@ from handspan_collector.model.results import Evidence, Finding
 from handspan_collector.model.session import AgentRun, RunStatus
 from handspan_evals.evidence.languages import Language, language_of
 from handspan_evals.rules.api import rule
-from handspan_evals.rules.calls import events_named, is_transfer, json_object, lost_data, lost_spans
+from handspan_evals.rules.calls import (
+    events_named,
+    is_transfer,
+    json_object,
+    lost_data,
+    lost_spans,
+    shim_dropped_records,
+)
 from handspan_evals.rules.context import Context
 from handspan_evals.rules.unfinished_run import ADMITS_A_STOP
 from handspan_evals.rules.windows import turns
@@ -43,9 +50,14 @@ def incomplete_task(context: Context) -> Iterator[Finding]:
     """
     session = context.session
     roots = [run for run in session.runs if run.parent_id is None]
-    if not session.settled or not roots or context.shared(lost_spans):
+    if not session.settled or not roots:
         return
     lead = max(roots, key=lambda run: run.end_ns)
+    if _stopped_amid_work(context, lead):
+        yield from _no_answer(context, lead)
+        return
+    if context.shared(lost_spans):
+        return
     if not (session.answer or "").strip():
         yield from _no_answer(context, lead)
         return
@@ -63,6 +75,15 @@ def incomplete_task(context: Context) -> Iterator[Finding]:
             span_id=last.span_id if last else lead.id,
             subject=subject,
         )
+
+
+def _stopped_amid_work(context: Context, lead: AgentRun) -> bool:
+    """As when its process was killed: what it said before it last delegated is no answer."""
+    if lead.status is not RunStatus.CUT_OFF or shim_dropped_records(context.session):
+        return False
+    spoke = max((call.end_ns for call in turns(lead)), default=0)
+    children = context.session.children_by_parent[lead.id]
+    return any(c.status is RunStatus.CUT_OFF and c.start_ns >= spoke for c in children)
 
 
 def _no_answer(context: Context, lead: AgentRun) -> Iterator[Finding]:

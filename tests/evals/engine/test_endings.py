@@ -1,14 +1,19 @@
 """unfinished-run, lost-delegation, broken-lifecycle and incomplete-task."""
 
 import json
+import subprocess
+import sys
 from dataclasses import replace
 
 import pytest
 
 from handspan import FindingReport, Limits, PolicyError, TaskPackage
+from handspan_collector.otlp.files import read_batches
+from handspan_collector.otlp.redaction import Redactor
 from handspan_samples.kit import Stage
 from tests.evals.engine.scoring import found, lead_with, only, parts_of, score, worker
-from tests.support.traces import Tool, TraceBuilder, answer, ask, say
+from tests.support.server import clean_environment
+from tests.support.traces import Tool, TraceBuilder, answer, ask, merge, say
 
 
 def stopped_child(told, *, call_failed=False, said="Next I will purge the queue."):
@@ -175,6 +180,33 @@ def test_a_session_with_no_answer():
     assert only(score(failed), "incomplete-task").subject == "no answer"
     assert only(score(lead_with(answer="")), "incomplete-task").agent == "lead"
     assert not found(score(failed, settled=False), "incomplete-task")
+
+
+KILLED = """
+import os
+import handspan
+
+def say(agent, text):
+    with agent.model_call("gpt-4o-mini", [{"role": "user", "content": "Is it open?"}]) as call:
+        call.record({"choices": [{"message": {"role": "assistant", "content": text}}]})
+
+handspan.configure(service="bridge", file="trace.jsonl")
+with handspan.agent("lead", task="Is it open?") as lead:
+    say(lead, "I will ask.")
+    with lead.delegate(handspan.TaskPackage(role="worker", objective="Look.")) as worker:
+        say(worker, "Looking.")
+        handspan.flush()
+        os._exit(0)
+"""
+
+
+def test_what_a_killed_lead_said_before_it_delegated_is_no_answer(tmp_path):
+    subprocess.run(
+        [sys.executable, "-c", KILLED], cwd=tmp_path, env=clean_environment(), check=True
+    )
+    killed = merge(*read_batches([tmp_path / "trace.jsonl"], Redactor(), pytest.fail))
+    assert only(score(killed), "incomplete-task").subject == "no answer"
+    assert not found(score(killed, settled=False), "incomplete-task")
 
 
 def test_no_content_is_not_no_answer():

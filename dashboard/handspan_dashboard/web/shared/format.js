@@ -8,7 +8,9 @@ const known = (write) => (value) =>
 export const count = known((value) => whole.format(value));
 export const score = known((value) => value.toFixed(2));
 export const percent = known((share) => `${count(share * 100)}%`);
-export const cost = known((usd) => `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`);
+export const cost = known((usd) =>
+  usd > 0 && usd < 0.00005 ? "<$0.0001" : `$${usd.toFixed(usd > 0 && usd < 0.1 ? 4 : 2)}`,
+);
 export const plural = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const signed = (number) => `${number < 0 ? "−" : "+"}${count(Math.abs(number))}`;
 
