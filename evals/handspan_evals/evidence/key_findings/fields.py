@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from handspan_evals.evidence.inputs import Source
-from handspan_evals.evidence.key_findings import requests
+from handspan_evals.evidence.key_findings import asks
 from handspan_evals.evidence.key_findings.review import DEALT_WITH, GRAVE, Review, key_finding
 from handspan_evals.evidence.numerals import measure
 from handspan_evals.evidence.records import is_header
@@ -79,7 +79,7 @@ def _entries(review: Review, source: Source, field: re.Match[str]) -> Iterator[K
 def named_items(review: Review) -> Iterator[KeyFinding]:
     """The brief lists things, the handoff answers for some, and a record answers for another."""
     items = review.items
-    if not review.is_english or requests.SWEEPING.search(review.handoff.folded):
+    if not review.is_english or asks.SWEEPING.search(review.handoff.folded):
         return
     for item in items:
         own = item.difference(*(other for other in items if other is not item))
@@ -105,7 +105,7 @@ def named_items(review: Review) -> Iterator[KeyFinding]:
 
 
 def _gives_no_cause(handoff: str) -> bool:
-    return bool(_LEAVES_IT_OPEN.search(handoff)) and not requests.GIVES_A_CAUSE.search(handoff)
+    return bool(_LEAVES_IT_OPEN.search(handoff)) and not asks.GIVES_A_CAUSE.search(handoff)
 
 
 def _is_given_in_words(review: Review, value: str) -> bool:

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from handspan_evals.evidence.key_findings import requests
+from handspan_evals.evidence.key_findings import asks
 from handspan_evals.evidence.key_findings.review import DEALT_WITH, GRAVE, Review, key_finding
 from handspan_evals.evidence.numerals import spelled
 from handspan_evals.evidence.records import Record, figures_in, is_header
@@ -23,8 +23,8 @@ _SWITCH = re.compile(
 
 
 def list_members(review: Review) -> Iterator[KeyFinding]:
-    cue = requests.FOR_ALL.search(review.request, review.handoff.language)
-    if cue is None or requests.FOR_SOME.search(review.request):
+    cue = asks.FOR_ALL.search(review.request, review.handoff.language)
+    if cue is None or asks.FOR_SOME.search(review.request):
         return
     wanted = meanings(
         re.split(r"[.,;:]| (?:in|from|for|of|on|and|so) ", review.request[cue.end() :])[0]
@@ -36,7 +36,7 @@ def list_members(review: Review) -> Iterator[KeyFinding]:
 
 def odd_ones_out(review: Review) -> Iterator[KeyFinding]:
     """A record that is graver, or closer to the brief, than the ones reported from its list."""
-    narrowing = (requests.FOR_SOME, requests.FOR_WHAT_APPLIES)
+    narrowing = (asks.FOR_SOME, asks.FOR_WHAT_APPLIES)
     if review.is_english and not any(cue.search(review.request) for cue in narrowing):
         for source, members in review.lists:
             for record in _List(review, members).outranking():
@@ -66,7 +66,7 @@ class _List:
 
     def outranking(self) -> Iterator[Record]:
         review, kept = self._review, [self._held[index] for index in self._kept]
-        if len(kept) < max(1, len(self._absent)) or requests.AND_MORE.search(review.handoff.folded):
+        if len(kept) < max(1, len(self._absent)) or asks.AND_MORE.search(review.handoff.folded):
             return
         reported = frozenset().union(*kept)
         chosen_by = frozenset.intersection(*kept) & review.asked
@@ -80,23 +80,21 @@ class _List:
                 or DEALT_WITH.search(self._members[index].text.lower())
             ):
                 continue
-            if new & GRAVE and (
-                new & review.asked or not requests.FOR_THE_GOOD.search(review.request)
-            ):
+            if new & GRAVE and (new & review.asked or not asks.FOR_THE_GOOD.search(review.request)):
                 yield self._members[index]
 
     def _was_chosen_by_the_brief(self, index: int) -> bool:
         """It has a word of the brief's that some records lack, and the brief sets no range."""
         request = self._review.request
         if (
-            requests.SOME_RANGE.search(request)
-            or requests.AT_LEAST.search(request)
-            or requests.AT_MOST.search(request)
+            asks.SOME_RANGE.search(request)
+            or asks.AT_LEAST.search(request)
+            or asks.AT_MOST.search(request)
         ):
             return False
         chosen_by = self._held[index] & self._review.asked
         if self._members[index].shape == "location":
-            return bool(requests.FOR_EVERY_ONE.search(request))  # the search has chosen them
+            return bool(asks.FOR_EVERY_ONE.search(request))  # the search has chosen them
         is_prose = self._members[index].shape == "bullet"
         if is_prose or len(self._review.asked - chosen_by - self._review.used) > 1:
             return False  # or it was chosen by the rest of the brief, in other words
@@ -115,22 +113,22 @@ class _List:
         if not shared <= self._traits[index]:
             return False
         over = [bool(DEALT_WITH.search(self._members[at].text.lower())) for at in (index, *kept)]
-        if over[0] and not any(over[1:]) and requests.FOR_THE_GOOD.search(request):
+        if over[0] and not any(over[1:]) and asks.FOR_THE_GOOD.search(request):
             return False
         if member.shape == "location" and _NOT_A_USE.search(member.text.lower()):
             return False
         rows = [figures_in(self._members[at].text) for at in (index, *kept)]
-        if requests.AT_LEAST.search(request) or requests.AT_MOST.search(request):
+        if asks.AT_LEAST.search(request) or asks.AT_MOST.search(request):
             floor, ceiling = (
-                bool(requests.AT_LEAST.search(request)),
-                bool(requests.AT_MOST.search(request)),
+                bool(asks.AT_LEAST.search(request)),
+                bool(asks.AT_MOST.search(request)),
             )
             return _lies_among(rows, floor=floor, ceiling=ceiling)
         has_header = 0 not in kept and not figures_in(self._members[0].text)
         data = self._traits[has_header:]
         selects = any(not shared <= traits for traits in data) and len(kept) < len(data) - 1
         all_wanted = bool(wanted) and wanted <= shared | self._review.used
-        if requests.SOME_RANGE.search(request) and not all_wanted:
+        if asks.SOME_RANGE.search(request) and not all_wanted:
             return _lies_among(rows) and bool(shared & self._review.asked or selects)
         return (
             selects
@@ -144,8 +142,7 @@ class _List:
         folded = self._review.handoff.folded
         count = "|".join([str(total), "-".join(spelled(float(total)))])
         return bool(
-            re.search(rf"(?<![\w.:/-])(?:{count}) [a-z]", folded)
-            or requests.AND_MORE.search(folded)
+            re.search(rf"(?<![\w.:/-])(?:{count}) [a-z]", folded) or asks.AND_MORE.search(folded)
         )
 
 

@@ -49,7 +49,7 @@ class Piece:
         return meanings(self.text)
 
 
-class Reading:
+class Coverage:
     """The pieces that one tool returned, against the handoff. Some are neither told nor untold."""
 
     def __init__(self, review: Review, pieces: Sequence[Piece]) -> None:
@@ -76,7 +76,7 @@ class Reading:
         return [other for other in self.pieces if other.shape == piece.shape and other is not piece]
 
 
-def readings(review: Review) -> list[Reading]:
+def coverage_by_tool(review: Review) -> list[Coverage]:
     whole = (source.text for source in review.inputs.of(Kind.RESULT) if len(source.raw) <= SHORT)
     if sum(text.count(". ") for text in whole) > _MAX_SENTENCES:
         return []
@@ -92,7 +92,7 @@ def readings(review: Review) -> list[Reading]:
             by_tool[source.label if is_row else source] += pieces or _pieces(source, record)
     if sum(map(len, by_tool.values())) > _MAX_PIECES:
         return []
-    return [Reading(review, pieces) for pieces in by_tool.values()]
+    return [Coverage(review, pieces) for pieces in by_tool.values()]
 
 
 def _pieces(source: Source, record: Record) -> list[Piece]:

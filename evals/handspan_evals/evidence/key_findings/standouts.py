@@ -7,9 +7,9 @@ from collections.abc import Iterator
 
 from handspan_evals.evidence.calls import names_a_write
 from handspan_evals.evidence.inputs import Kind
-from handspan_evals.evidence.key_findings import requests
+from handspan_evals.evidence.key_findings import asks
 from handspan_evals.evidence.key_findings.bad_news import bad_news
-from handspan_evals.evidence.key_findings.pieces import Piece, Reading, readings
+from handspan_evals.evidence.key_findings.pieces import Coverage, Piece, coverage_by_tool
 from handspan_evals.evidence.key_findings.review import DEALT_WITH, Review, key_finding, starts_of
 from handspan_evals.evidence.languages import Cue
 from handspan_evals.evidence.records import figures_in
@@ -45,53 +45,53 @@ def standouts(review: Review) -> Iterator[KeyFinding]:
         _is_on_the_subject,
         _is_a_charge,
     )
-    results = readings(review)
-    for reading in results if any(reading.told for reading in results) else ():
-        for sign in signs if reading.untold else ():
-            found = [piece for piece in reading.untold if sign(review, reading, piece)]
-            if 0 < len(found) <= max(1, len(reading.told)):
-                for piece in (*found, *reading.told):
+    results = coverage_by_tool(review)
+    for coverage in results if any(coverage.told for coverage in results) else ():
+        for sign in signs if coverage.untold else ():
+            found = [piece for piece in coverage.untold if sign(review, coverage, piece)]
+            if 0 < len(found) <= max(1, len(coverage.told)):
+                for piece in (*found, *coverage.told):
                     yield key_finding(piece.source, piece.start, piece.end, kept=piece not in found)
                 break
 
 
-def _is_bad_news(review: Review, reading: Reading, piece: Piece) -> bool:
+def _is_bad_news(review: Review, coverage: Coverage, piece: Piece) -> bool:
     """The brief inquires, and the handoff gives the harmless pieces only."""
     if not review.is_english or not (words := bad_news(piece.folded)):
         return False
     request, asked = review.request, starts_of(review.asked)
     news = starts_of(words) - review.said_starts - starts_of(review.used - review.asked)
-    if requests.FOR_A_CAUSE.search(request):
-        if requests.GIVES_A_CAUSE.search(review.handoff.folded):
+    if asks.FOR_A_CAUSE.search(request):
+        if asks.GIVES_A_CAUSE.search(review.handoff.folded):
             return False  # the other faults may be its symptoms
         news -= _SYMPTOMS | asked  # what is to be explained is no news
     if not news:
         return False
     if news & asked:
         return True
-    narrowing = (requests.FOR_THE_GOOD, requests.FOR_A_CHOICE, requests.FOR_WHAT_APPLIES)
+    narrowing = (asks.FOR_THE_GOOD, asks.FOR_A_CHOICE, asks.FOR_WHAT_APPLIES)
     if any(cue.search(request) for cue in narrowing):
         return False
     if bad_news(review.handoff.folded) - review.asked or "theme" in request:
         return False  # it may be this, in other words
-    cues = (requests.FOR_TROUBLE, requests.FOR_CONDITIONS, requests.FOR_AN_INQUIRY)
+    cues = (asks.FOR_TROUBLE, asks.FOR_CONDITIONS, asks.FOR_AN_INQUIRY)
     return any(cue.search(request) for cue in cues)
 
 
-def _is_the_cause(review: Review, reading: Reading, piece: Piece) -> bool:
+def _is_the_cause(review: Review, coverage: Coverage, piece: Piece) -> bool:
     """The brief asks why, and a field gives the reason in a phrase."""
     return bool(
         review.is_english
         and _REASON.match(piece.folded)
-        and len(reading.own[piece]) >= _PHRASE
-        and requests.FOR_A_CAUSE.search(review.request)
+        and len(coverage.own[piece]) >= _PHRASE
+        and asks.FOR_A_CAUSE.search(review.request)
     )
 
 
-def _is_a_twin(review: Review, reading: Reading, piece: Piece) -> bool:
+def _is_a_twin(review: Review, coverage: Coverage, piece: Piece) -> bool:
     """It has what sets the told rows apart from the rest, and the brief wants them all."""
-    rows = reading.beside(piece)
-    told = [row for row in rows if row in reading.told]
+    rows = coverage.beside(piece)
+    told = [row for row in rows if row in coverage.told]
     rest = [row for row in rows if row not in told]
     if not piece.is_a_row or not told or not _wants_all(review, piece):
         return False
@@ -99,7 +99,7 @@ def _is_a_twin(review: Review, reading: Reading, piece: Piece) -> bool:
     if not rest:
         is_alike = len(told) > 2 and shared <= _traits(piece)
         is_over = DEALT_WITH.search(piece.folded)
-        return bool(is_alike and not is_over and requests.FOR_EVERY_ONE.search(review.request))
+        return bool(is_alike and not is_over and asks.FOR_EVERY_ONE.search(review.request))
     chosen_by = {t for t in shared if not all(t in _traits(row) for row in (piece, *rest))}
     named = {trait for trait in chosen_by if meanings(trait) & review.asked}
     if len(told) == 1:  # any word of one row may be chance, so only a flag or a fault counts
@@ -109,10 +109,10 @@ def _is_a_twin(review: Review, reading: Reading, piece: Piece) -> bool:
     return bool(named) and chosen_by <= _traits(piece)
 
 
-def _is_the_exception(review: Review, reading: Reading, piece: Piece) -> bool:
+def _is_the_exception(review: Review, coverage: Coverage, piece: Piece) -> bool:
     """All other rows are told and agree in what this one does not, and the brief names that."""
-    rows = reading.beside(piece)
-    if len(rows) < 2 or not all(row in reading.told for row in rows):
+    rows = coverage.beside(piece)
+    if len(rows) < 2 or not all(row in coverage.told for row in rows):
         return False
     usual, traits = frozenset.intersection(*map(_traits, rows)), _traits(piece)
     peculiar = traits.difference(*map(_traits, rows))
@@ -122,43 +122,41 @@ def _is_the_exception(review: Review, reading: Reading, piece: Piece) -> bool:
     return bool(usual - traits and named)
 
 
-def _is_outsized(review: Review, reading: Reading, piece: Piece) -> bool:
+def _is_outsized(review: Review, coverage: Coverage, piece: Piece) -> bool:
     """Every smaller row is told, where the brief wants each of them or what drove a change."""
-    rows, request = reading.beside(piece), review.request
-    wants_the_largest = requests.FOR_THE_LARGEST.search(request)
-    if len(rows) < 2 or sum(row in reading.untold for row in rows) > bool(wants_the_largest):
+    rows, request = coverage.beside(piece), review.request
+    wants_the_largest = asks.FOR_THE_LARGEST.search(request)
+    if len(rows) < 2 or sum(row in coverage.untold for row in rows) > bool(wants_the_largest):
         return False
-    wants_each = requests.FOR_ALL.search(request) and not requests.FOR_THE_GOOD.search(request)
-    if not (wants_each or requests.FOR_A_CAUSE.search(request)):
+    wants_each = asks.FOR_ALL.search(request) and not asks.FOR_THE_GOOD.search(request)
+    if not (wants_each or asks.FOR_A_CAUSE.search(request)):
         return False
-    if requests.AT_MOST.search(request) or requests.SOME_RANGE.search(request):
+    if asks.AT_MOST.search(request) or asks.SOME_RANGE.search(request):
         return False
-    return _dwarfs(piece, rows) and not requests.AND_MORE.search(review.handoff.folded)
+    return _dwarfs(piece, rows) and not asks.AND_MORE.search(review.handoff.folded)
 
 
-def _is_the_least(review: Review, reading: Reading, piece: Piece) -> bool:
+def _is_the_least(review: Review, coverage: Coverage, piece: Piece) -> bool:
     """The brief wants the cheapest, and it differs from the told rows in name and price alone."""
-    rows = reading.beside(piece)
-    if len(rows) < 2 or not requests.FOR_THE_LEAST.search(review.request):
+    rows = coverage.beside(piece)
+    if len(rows) < 2 or not asks.FOR_THE_LEAST.search(review.request):
         return False
     own, others = figures_in(piece.text), [figures_in(row.text) for row in rows]
     if not own or not all(f and f[:-1] == own[:-1] and f[-1] > own[-1] for f in others):
         return False
     peculiar = _traits(piece) - frozenset.intersection(*map(_traits, rows))
     names = meanings(" ".join(re.findall(r"[A-Z][a-z]+", piece.text)))
-    return peculiar <= names and all(row in reading.told for row in rows)
+    return peculiar <= names and all(row in coverage.told for row in rows)
 
 
-def _is_a_named_row(review: Review, reading: Reading, piece: Piece) -> bool:
+def _is_a_named_row(review: Review, coverage: Coverage, piece: Piece) -> bool:
     """The brief names it beside the told rows, whose figures are far smaller."""
-    rows = reading.beside(piece)
-    if not rows or not piece.is_a_row or requests.FOR_A_CHOICE.search(review.request):
+    rows = coverage.beside(piece)
+    if not rows or not piece.is_a_row or asks.FOR_A_CHOICE.search(review.request):
         return False
-    if any(row not in reading.told for row in rows) or requests.SWEEPING.search(
-        review.handoff.folded
-    ):
+    if any(row not in coverage.told for row in rows) or asks.SWEEPING.search(review.handoff.folded):
         return False
-    if not all(reading.own[row] & review.asked for row in (piece, *rows)):
+    if not all(coverage.own[row] & review.asked for row in (piece, *rows)):
         return False
     return _dwarfs(piece, rows)
 
@@ -168,9 +166,9 @@ def _dwarfs(piece: Piece, rows: list[Piece]) -> bool:
     return bool(own) and all(f and own[-1] >= _OUTSIZED * max(1, f[-1]) for f in others)
 
 
-def _is_asked_for(review: Review, reading: Reading, piece: Piece) -> bool:
+def _is_asked_for(review: Review, coverage: Coverage, piece: Piece) -> bool:
     """It has a value under a word of the brief's, and the handoff has none that could be it."""
-    own = reading.own[piece]
+    own = coverage.own[piece]
     if not review.is_english or all(map(str.isalpha, own)):
         return False
     if review.unanswered.isdisjoint(starts_of(filter(str.isalpha, own))):
@@ -178,28 +176,28 @@ def _is_asked_for(review: Review, reading: Reading, piece: Piece) -> bool:
     if field := _LABELLED.match(piece.folded):
         if not starts_of(meanings(field[1])) <= review.unanswered:
             return False
-    elif piece.shape != "sentence" or any(told.meanings & review.asked for told in reading.told):
+    elif piece.shape != "sentence" or any(told.meanings & review.asked for told in coverage.told):
         return False
-    known = review.asked.union(*(told.meanings for told in reading.told))
+    known = review.asked.union(*(told.meanings for told in coverage.told))
     has_other_values = not all(map(str.isalpha, review.said - known))
     return not has_other_values and not _AMOUNT_IN_WORDS.search(review.handoff.folded)
 
 
-def _is_on_the_subject(review: Review, reading: Reading, piece: Piece) -> bool:
+def _is_on_the_subject(review: Review, coverage: Coverage, piece: Piece) -> bool:
     """The brief wants all, and this sentence alone has several words of it that went unanswered."""
     unsaid = review.unanswered
-    words = starts_of(filter(str.isalpha, reading.own[piece]))
+    words = starts_of(filter(str.isalpha, coverage.own[piece]))
     is_prose = not piece.is_a_row and piece.shape != "location" and len(words - unsaid) >= _PHRASE
-    if not review.is_english or not is_prose or piece is reading.pieces[0]:
+    if not review.is_english or not is_prose or piece is coverage.pieces[0]:
         return False  # an introduction names the subject too
     return len(words & unsaid) >= 2 and _wants_all(review, piece)
 
 
-def _is_a_charge(review: Review, reading: Reading, piece: Piece) -> bool:
+def _is_a_charge(review: Review, coverage: Coverage, piece: Piece) -> bool:
     """The brief wants every charge, the handoff gives some, and this sentence names another."""
     texts = (review.request, piece.folded)
     return (
-        all(map(requests.FOR_CHARGES.search, texts))
+        all(map(asks.FOR_CHARGES.search, texts))
         and all(map(_MONEY.search, (piece.folded, review.handoff.folded)))
         and not piece.is_a_row
         and _wants_all(review, piece)
@@ -209,15 +207,15 @@ def _is_a_charge(review: Review, reading: Reading, piece: Piece) -> bool:
 def _wants_all(review: Review, piece: Piece) -> bool:
     request = review.request
     narrowing: list[Cue | re.Pattern[str]] = [
-        requests.FOR_SOME,
-        requests.AT_LEAST,
-        requests.AT_MOST,
+        asks.FOR_SOME,
+        asks.AT_LEAST,
+        asks.AT_MOST,
     ]
-    narrowing += [requests.SOME_RANGE] if figures_in(piece.text) else []
+    narrowing += [asks.SOME_RANGE] if figures_in(piece.text) else []
     return bool(
-        requests.FOR_ALL.search(request, review.handoff.language)
+        asks.FOR_ALL.search(request, review.handoff.language)
         and not any(cue.search(request) for cue in narrowing)
-        and not requests.AND_MORE.search(review.handoff.folded)
+        and not asks.AND_MORE.search(review.handoff.folded)
     )
 
 

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 
 from handspan_evals.evidence.inputs import Source
-from handspan_evals.evidence.key_findings import requests
+from handspan_evals.evidence.key_findings import asks
 from handspan_evals.evidence.key_findings.review import DEALT_WITH, Review, key_finding
 from handspan_evals.evidence.languages import Cue
 from handspan_evals.evidence.records import Record
@@ -35,11 +35,11 @@ _MAX_PROSE = 1500
 
 
 def alarms(review: Review) -> Iterator[KeyFinding]:
-    if not requests.FOR_TROUBLE.search(review.request, review.handoff.language):
+    if not asks.FOR_TROUBLE.search(review.request, review.handoff.language):
         return
-    if requests.FOR_WHAT_APPLIES.search(review.request):
+    if asks.FOR_WHAT_APPLIES.search(review.request):
         return  # which of them do is not for these rules to say
-    if requests.FOR_A_CAUSE.search(review.request):
+    if asks.FOR_A_CAUSE.search(review.request):
         return  # every failure on the way to the cause would count
     for source, records in review.records.items():
         alarming = [record for record in records if _ALARM.search(record.text)]
@@ -75,7 +75,7 @@ def _shouted(review: Review, source: Source) -> list[Record]:
 
 def conditions(review: Review) -> Iterator[KeyFinding]:
     """In a short text that the handoff reports, on the brief's own subject."""
-    if not review.is_english or not requests.FOR_CONDITIONS.search(review.request):
+    if not review.is_english or not asks.FOR_CONDITIONS.search(review.request):
         return
     for source, records in review.records.items():
         ranges = [(r.start + a, r.start + b) for r in records for a, b in sentences(r.text)]
