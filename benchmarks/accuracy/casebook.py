@@ -16,6 +16,7 @@ A result, a handoff or an answer runs on to the next such line. A case with no `
 
 import json
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 
 from handspan_evals.scoring import score_session
@@ -46,7 +47,8 @@ class Case:
     answer: str = ""
 
     def with_results(self, change):
-        """A copy in which each tool's result is `change(result)`."""
+        """A copy in which each tool's result is `change(result)`. Equal results stay equal."""
+        change = cache(change)
         agents = [
             replace(agent, steps=[replace(s, result=change(s.result)) for s in agent.steps])
             for agent in self.agents
