@@ -116,7 +116,8 @@ def test_a_history_may_hold_the_clients_own_objects(provider, recorded):
         with lead.model_call("m", messages, **provider.given) as call:
             response = call.record(provider.api.create(**request_of(provider, messages)))
         handoff = lead.hand_back(response)
-    (made,) = recorded.session().runs[0].model_calls
+    # Anthropic's client traces the first call itself, if an earlier test set a global provider.
+    made = recorded.session().runs[0].model_calls[-1]
     assert [(m.role, m.text) for m in made.window[-2:]] == [
         ("assistant", ASKS.text),
         ("tool", "a.py"),
