@@ -7,11 +7,11 @@ from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 
 from handspan_collector.store.clickhouse import traces
-from handspan_collector.store.clickhouse.derived import microseconds
 from handspan_collector.store.clickhouse.engine import MAINTENANCE_SECONDS, Engine
 from handspan_collector.store.clickhouse.saving import saved_with
 from handspan_collector.store.clickhouse.schema import TABLES
 from handspan_collector.store.clickhouse.views import LIVE_SESSIONS, TRACE_STATES
+from handspan_collector.store.epoch import nanoseconds
 from handspan_collector.store.packing import SCHEMAS
 
 _RECORDS = tuple(f"stored_{name}" for name in SCHEMAS)
@@ -58,14 +58,14 @@ def delete(engine: Engine, trace_ids: Collection[str], *, keep_verdicts: bool = 
 
 
 def older_than(engine: Engine, before: datetime) -> list[str]:
-    ns = _nanoseconds(before)
+    ns = nanoseconds(before)
     pinned = [target for (target,) in engine.rows(_PINNED)]
     found = engine.rows(_EXPIRED, MAINTENANCE_SECONDS, ns=ns, pinned=["", *pinned])
     return [trace_id for (trace_id,) in found]
 
 
 def expire(engine: Engine, before: datetime) -> int:
-    expired, ns = older_than(engine, before), _nanoseconds(before)
+    expired, ns = older_than(engine, before), nanoseconds(before)
     old_loose_logs = f"trace_id = '' AND if(time_ns > 0, time_ns, observed_ns) < {ns}"
     _delete(engine, "stored_logs", old_loose_logs, [])
     _drop_days(engine, set(expired), before)
@@ -77,10 +77,6 @@ def compact(engine: Engine) -> None:
     """Rewrite the parts that hold deleted rows. ClickHouse removes the old parts soon after."""
     for table in TABLES:
         engine.run(f"ALTER TABLE {engine.local(table)} APPLY DELETED MASK")
-
-
-def _nanoseconds(moment: datetime) -> int:
-    return min(max(0, microseconds(moment) * 1000), 2**64 - 1)
 
 
 def _drop_days(engine: Engine, expired: set[str], before: datetime) -> None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
 import pyarrow as pa
 
@@ -12,6 +12,7 @@ from handspan_collector.store.arrow import schema_of
 from handspan_collector.store.clickhouse import traces
 from handspan_collector.store.clickhouse.engine import Engine, bind
 from handspan_collector.store.clickhouse.views import LIVE_SESSIONS, derived_rows
+from handspan_collector.store.epoch import microseconds
 from handspan_collector.store.selecting import (
     CHOICES,
     SEARCHED,
@@ -59,10 +60,6 @@ def choices(engine: Engine) -> dict[str, list[str]]:
     )
     (values,) = engine.rows(f"SELECT {', '.join(distinct)} {LIVE_SESSIONS}")
     return dict(zip(CHOICES, map(sorted, values), strict=True))
-
-
-def microseconds(moment: datetime) -> int:
-    return (moment.astimezone(UTC) - datetime.fromtimestamp(0, UTC)) // timedelta(microseconds=1)
 
 
 def _sql(condition: Condition) -> str:

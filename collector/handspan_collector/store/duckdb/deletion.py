@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 
 from handspan_collector.store.duckdb.scoring import remove_sessions, sessions_of
 from handspan_collector.store.duckdb.statements import IN_IDS, Cursor, ids, rows
+from handspan_collector.store.epoch import nanoseconds
 from handspan_collector.store.packing import SCHEMAS
 
 _BY_TRACE = (*SCHEMAS, "join_keys", "former_ids", "traces")
@@ -42,7 +43,7 @@ def delete(cursor: Cursor, trace_ids: Collection[str], *, keep_verdicts: bool = 
 
 
 def older_than(cursor: Cursor, before: datetime) -> list[str]:
-    return [trace_id for (trace_id,) in rows(cursor, _EXPIRED, ns=_nanoseconds(before))]
+    return [trace_id for (trace_id,) in rows(cursor, _EXPIRED, ns=nanoseconds(before))]
 
 
 def expire(cursor: Cursor, before: datetime) -> int:
@@ -50,12 +51,7 @@ def expire(cursor: Cursor, before: datetime) -> int:
         cursor,
         """DELETE FROM store.logs
         WHERE trace_id = '' AND if(time_ns > 0, time_ns, observed_ns) < $ns""",
-        ns=_nanoseconds(before),
+        ns=nanoseconds(before),
     )
     expired = older_than(cursor, before)
     return delete(cursor, expired, keep_verdicts=True) if expired else 0
-
-
-def _nanoseconds(time: datetime) -> int:
-    since_epoch = time.astimezone(UTC) - datetime.fromtimestamp(0, UTC)
-    return min(max(0, since_epoch // timedelta(microseconds=1) * 1000), 2**64 - 1)
