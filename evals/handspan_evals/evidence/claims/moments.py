@@ -129,10 +129,10 @@ def check_time(case: Case, mention: Mention) -> Ruling:
     if (as_length := _as_a_length(case, mention)) is not None:
         return as_length
     others = [m for other in case.mentions if other is not mention for m in other.minutes]
-    known = _known_minutes(case) or others * bool(_ZONE.search(case.sentence(mention)))
+    sentence = case.sentence(mention)
+    known = _known_minutes(case) or (others if _ZONE.search(sentence) else [])
     gaps = {(a - b) % _MINUTES_A_DAY for a in mention.minutes for b in known}
     gaps |= {_MINUTES_A_DAY - gap for gap in gaps}
-    sentence = case.sentence(mention)
     if any(gap % 30 == 0 for gap in gaps) and (
         _ZONE.search(f"{case.statement.folded} {case.statement.context[:500].lower()}")
         or case.statement.language is not Language.ENGLISH

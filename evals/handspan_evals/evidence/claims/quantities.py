@@ -89,7 +89,7 @@ class QuantityCheck:
             elif ruling := self._derived(mention, known) or self._excused(mention, known):
                 done[mention] = ruling
                 known.append(mention)
-                is_a_gloss = self._case.statement.folded[: mention.start].endswith("(")
+                is_a_gloss = self._case.statement.folded.endswith("(", 0, mention.start)
                 if ruling.verdict is Verdict.DERIVED or is_a_gloss:
                     worked_out = mention.start
             else:
@@ -138,7 +138,7 @@ class QuantityCheck:
     def _as_part_of_a_code(self, mention: Mention) -> Ruling | None:
         """The 14 of "2023-14-06", where an input has the whole."""
         folded = self._case.statement.folded
-        if "-" not in (folded[mention.start - 1 : mention.start], folded[mention.end :][:1]):
+        if not (folded.endswith("-", 0, mention.start) or folded.startswith("-", mention.end)):
             return None
         for code in _CODE.finditer(folded, max(0, mention.start - 20), mention.end + 20):
             if code.start() <= mention.start < code.end():

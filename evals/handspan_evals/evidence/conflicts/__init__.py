@@ -57,6 +57,10 @@ class _Parent:
     def names_a_conflict(self) -> bool:
         return bool(_NOTICED.search(self.said.folded, self.said.language))
 
+    @cached_property
+    def draws_a_contrast(self) -> bool:
+        return self.names_a_conflict or bool(_CONTRAST.search(self.said.folded))
+
     def doubts(self, value: Value) -> bool:
         repeats = (m for m in self.report.mentions if are_equal(m, value.mention))
         return any(
@@ -116,7 +120,7 @@ def _in_fields(a: Report, b: Report, parent: _Parent) -> Iterator[Conflict]:
             run_ids=(a.run_id, b.run_id),
             values=(x, y),
             sentences=(f'"{found.key}": {x}', f'"{found.key}": {y}'),
-            noticed=parent.names_a_conflict or bool(_CONTRAST.search(parent.said.folded)),
+            noticed=parent.draws_a_contrast,
         )
 
 
@@ -131,7 +135,7 @@ def _in_words(a: Report, b: Report, parent: _Parent) -> Iterator[Conflict]:
                 run_ids=(a.run_id, b.run_id),
                 values=(x.text, y.text),
                 sentences=(x.text, y.text),
-                noticed=parent.names_a_conflict or bool(_CONTRAST.search(parent.said.folded)),
+                noticed=parent.draws_a_contrast,
             )
 
 

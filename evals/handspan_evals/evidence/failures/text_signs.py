@@ -131,12 +131,11 @@ def _in_opening(call: ToolCall, text: str, opening: str) -> str | None:
 
 def _in_lines(call: ToolCall, text: str) -> str | None:
     """From the last line, since a summary ends the output."""
-    is_errand = command_of(call) is None and not call.name.lower().endswith(_REPORTS)
-    acts = "@@" not in text and (is_writing(call) or (is_errand and len(text) <= _SHORT))
-    is_a_job = (
-        command_of(call) is not None or is_writing(call) or _RUNS_A_JOB.search(call.name.lower())
-    )
-    is_a_table = call.name.lower().endswith(_REPORTS) and len(_TABLE_ROW.findall(text[:_LONG])) > 2
+    name, writes, is_a_command = call.name.lower(), is_writing(call), command_of(call) is not None
+    is_errand = not is_a_command and not name.endswith(_REPORTS)
+    acts = "@@" not in text and (writes or (is_errand and len(text) <= _SHORT))
+    is_a_job = is_a_command or writes or _RUNS_A_JOB.search(name)
+    is_a_table = name.endswith(_REPORTS) and len(_TABLE_ROW.findall(text[:_LONG])) > 2
     if (len(text) > _LONG or is_a_table) and not is_a_job:
         return None
     for line in map(str.strip, reversed(text.splitlines())):
@@ -150,7 +149,7 @@ def _in_lines(call: ToolCall, text: str) -> str | None:
                 return line
             continue
         found = _FAILING_LINE.search(lowered.lstrip("│|>✗✖× "))
-        if is_writing(call) and (lost := _RECORDS_LOST.search(lowered)):
+        if writes and (lost := _RECORDS_LOST.search(lowered)):
             return _sentence_with(lost[0], line)  # though it may be logged as a mere warning
         found = found or (_REFUSAL.search(lowered) if acts else None)
         if found and not _NOT_A_FAILURE.search(lowered):

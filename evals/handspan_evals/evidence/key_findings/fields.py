@@ -94,7 +94,8 @@ def named_items(review: Review) -> Iterator[KeyFinding]:
             for record in records[:_MAX_RECORDS]
             if record.meanings & marks
             and not (
-                record is records[0] and is_header(record.text, source.text[record.end :][:200])
+                record is records[0]
+                and is_header(record.text, source.text[record.end : record.end + 200])
             )
         ]
         for source, record in holders if len(holders) == 1 else ():

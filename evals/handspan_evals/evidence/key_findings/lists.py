@@ -118,11 +118,8 @@ class _List:
         if member.shape == "location" and _NOT_A_USE.search(member.text.lower()):
             return False
         rows = [figures_in(self._members[at].text) for at in (index, *kept)]
-        if asks.AT_LEAST.search(request) or asks.AT_MOST.search(request):
-            floor, ceiling = (
-                bool(asks.AT_LEAST.search(request)),
-                bool(asks.AT_MOST.search(request)),
-            )
+        floor, ceiling = bool(asks.AT_LEAST.search(request)), bool(asks.AT_MOST.search(request))
+        if floor or ceiling:
             return _lies_among(rows, floor=floor, ceiling=ceiling)
         has_header = 0 not in kept and not figures_in(self._members[0].text)
         data = self._traits[has_header:]

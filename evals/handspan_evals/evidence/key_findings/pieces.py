@@ -6,12 +6,11 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 from handspan_evals.evidence.bulk import SHORT
 from handspan_evals.evidence.inputs import Kind, Source
-from handspan_evals.evidence.key_findings.review import Review, start_of
+from handspan_evals.evidence.key_findings.review import Passage, Review, start_of
 from handspan_evals.evidence.records import Record, is_header
 from handspan_evals.evidence.text import Range, sentences
 from handspan_evals.evidence.topics import meanings
@@ -26,10 +25,7 @@ _BY_CHANCE = 0.15  # the share of a long sentence's words that any handoff on it
 
 
 @dataclass(frozen=True, eq=False)
-class Piece:
-    source: Source
-    start: int
-    end: int
+class Piece(Passage):
     shape: str  # equal for the rows of one list; else "member" or "sentence"
 
     @property
@@ -37,16 +33,8 @@ class Piece:
         return self.source.text[self.start : self.end]
 
     @property
-    def folded(self) -> str:
-        return self.source.folded[self.start : self.end]
-
-    @property
     def is_a_row(self) -> bool:
         return self.shape.startswith(("object", "row", "coded", "pair", *_TABLES))
-
-    @cached_property
-    def meanings(self) -> frozenset[str]:
-        return meanings(self.text)
 
 
 class Coverage:
