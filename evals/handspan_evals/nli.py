@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
@@ -12,6 +12,10 @@ from handspan_collector.errors import HandspanError
 
 _MAX_TOKENS = 384
 _BATCH = 8
+_PADDING = 1.25  # the longest text of a batch over its shortest: padding costs as much as text
+_REMEMBERED = 5000  # pairs
+
+Pair = tuple[str, str]
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +25,10 @@ class Judgement:
     entailed: float
     contradicted: float
 
+    @property
+    def is_borne_out(self) -> bool:
+        return self.entailed >= 0.5
+
 
 class Entailment:
     """A cross-encoder trained on natural language inference, run on the CPU."""
@@ -29,15 +37,16 @@ class Entailment:
         self._tokenizer = tokenizer
         self._model = model
         self._entailed, self._contradicted = labels
+        self._judged: dict[Pair, Judgement] = {}
 
-    def judge(self, pairs: Sequence[tuple[str, str]]) -> list[Judgement]:
-        """For each (premise, hypothesis)."""
+    def judge(self, pairs: Sequence[Pair]) -> list[Judgement]:
+        """For each (premise, hypothesis). A session that is scored again asks the same ones."""
         import torch
 
-        by_length = sorted(set(pairs), key=lambda pair: (len(pair[0]) + len(pair[1]), pair))
-        judged = {}
-        for at in range(0, len(by_length), _BATCH):
-            batch = by_length[at : at + _BATCH]
+        if len(self._judged) > _REMEMBERED:
+            self._judged = {}
+        judged = self._judged
+        for batch in _batches({pair for pair in pairs if pair not in judged}):
             premises, hypotheses = map(list, zip(*batch, strict=True))
             inputs = self._tokenizer(
                 premises,
@@ -52,6 +61,20 @@ class Entailment:
             for pair, row in zip(batch, rows, strict=True):
                 judged[pair] = Judgement(row[self._entailed], row[self._contradicted])
         return [judged[pair] for pair in pairs]
+
+
+def _batches(pairs: Iterable[Pair]) -> Iterator[list[Pair]]:
+    batch: list[Pair] = []
+    limit = 0.0
+    for length, pair in sorted((len(pair[0]) + len(pair[1]), pair) for pair in pairs):
+        if batch and (len(batch) == _BATCH or length > limit):
+            yield batch
+            batch = []
+        if not batch:
+            limit = length * _PADDING
+        batch.append(pair)
+    if batch:
+        yield batch
 
 
 def load(name_or_folder: str) -> Entailment:

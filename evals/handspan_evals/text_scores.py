@@ -27,6 +27,7 @@ from handspan_evals.evidence.units import NUMBER_WORDS
 
 _NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]{2,}")
 _CLAIM_COST = {Verdict.UNCHECKED: 0.1, Verdict.UNSUPPORTED: 0.2, Verdict.CONTRADICTED: 0.2}
+_PREMISE_SIZES = (1, 3, 6)  # passages
 _STRICTNESS = 2.0  # turns a sum of costs into a score
 
 
@@ -61,16 +62,33 @@ def faithfulness(summary: str, source: str, model: str | None = None) -> float:
         for sentence, premise in zip(sentences, premises, strict=True)
     )
     if model is not None:
-        size = 4 if len(sentences) <= 3 else 3  # passages a sentence; it bounds the time
-        judged = nli.load(model).judge([(document.passages.premise(s, size), s) for s in sentences])
-        cost = (cost + fmean(map(_doubt, judged))) / 3
+        judged = _read(sentences, document.passages, nli.load(model))
+        cost = (cost + fmean(map(_doubt, judged))) / 2
     return min(1.0, exp(-_STRICTNESS * cost))
+
+
+def _read(sentences: list[str], passages: Passages, model: nli.Entailment) -> list[nli.Judgement]:
+    """Each sentence against ever more passages, until some bear it out.
+
+    One passage may lack a part of it, and among many a small model loses the thread.
+    """
+    readings: dict[str, list[nli.Judgement]] = {sentence: [] for sentence in sentences}
+    open_ = list(readings)
+    for size in _PREMISE_SIZES:
+        judged = model.judge([(passages.premise(sentence, size), sentence) for sentence in open_])
+        for sentence, judgement in zip(open_, judged, strict=True):
+            earlier = [] if judgement.is_borne_out else readings[sentence]
+            readings[sentence] = [*earlier, judgement]
+        open_ = [sentence for sentence in open_ if not readings[sentence][-1].is_borne_out]
+    return [
+        nli.Judgement(max(j.entailed for j in each), fmean(j.contradicted for j in each))
+        for each in map(readings.__getitem__, sentences)
+    ]
 
 
 def _doubt(judgement: nli.Judgement) -> float:
     """A small model often fails to see an entailment, but seldom invents a contradiction."""
-    against = _evenly(judgement.contradicted) + judgement.contradicted / 2
-    return 2 * against + 0.7 * (1 - _evenly(judgement.entailed))
+    return 1 - judgement.entailed + 4 * judgement.contradicted
 
 
 def _evenly(probability: float) -> float:

@@ -2,6 +2,7 @@ import pytest
 
 import handspan_evals
 from handspan_collector.errors import HandspanError
+from handspan_evals import nli
 from tests.evals.evidence.support import findings, lead, worker
 from tests.support.requirements import require_module
 
@@ -43,6 +44,20 @@ def test_empty_texts():
     assert handspan_evals.faithfulness("", SOURCE) == handspan_evals.retention("", TRUE) == 1
     assert handspan_evals.retention(TRUE, "") == 0
     assert handspan_evals.faithfulness(TRUE, "") < 0.1
+
+
+def test_a_sentence_is_read_against_more_passages_only_until_some_bear_it_out(monkeypatch):
+    asked = []
+
+    class Scripted:
+        def judge(self, pairs):
+            asked.extend(pairs)
+            return [nli.Judgement(float("Monday" in p and "euros" in p), 0) for p, _ in pairs]
+
+    monkeypatch.setattr(nli, "load", lambda name: Scripted())
+
+    assert handspan_evals.faithfulness(TRUE, SOURCE, model="scripted") == 1
+    assert [premise.count(". ") + 1 for premise, _ in asked] == [1, 3]
 
 
 @pytest.mark.slow

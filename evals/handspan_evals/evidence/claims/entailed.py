@@ -76,7 +76,7 @@ def check_sentences(
 def _judge(sentence: str, passages: Sequence[_Passage], model: Entailment) -> Verdict | None:
     quotes = [passage.citation.quote for passage in passages]
     judged = model.judge([(premise, sentence) for premise in (" ".join(quotes), *quotes)])
-    if max(judgement.entailed for judgement in judged) >= 0.5:
+    if any(judgement.is_borne_out for judgement in judged):
         return Verdict.SUPPORTED
     return Verdict.CONTRADICTED if min(j.contradicted for j in judged[:2]) >= SURE else None
 
