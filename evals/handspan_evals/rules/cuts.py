@@ -25,6 +25,7 @@ _MID_SENTENCE = re.compile(r",? [a-z]")
 _FENCE_OR_TAG = re.compile(r"```\w*|</?\w+>|\b[A-Z_]{4,}\W*$")  # the last is a stop word
 
 _ENOUGH_TO_RECOGNISE = 12  # letters
+_SEAM = 60  # characters
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,10 @@ def find_cut(produced: str, received: str) -> Cut | None:
     if not _is_lost(lost, produced, received) or _rewords(instead, lost):
         return None
     cut = Cut((head + tail) / len(whole), lost.strip(), certain=True)
-    if _MARKER.search(instead) or (head and _AFTER_A_CUT.match(instead)):
+    # Where the text after a cut starts like the lost text, the marker is before the seam found.
+    seam = received[: _offset_after(received, head_end)][-_SEAM:]
+    is_marked = _MARKER.search(instead) or (_MARKER.search(seam) and not _MARKER.search(produced))
+    if is_marked or (head and _AFTER_A_CUT.match(instead)):
         return cut
     if head or tail_start or _REASONING.search(lost[-40:]):
         return None

@@ -17,6 +17,7 @@ _BOOKKEEPING = re.compile(
     r"""["']?\d[\d.]{0,19}"""
     r"|(?:\d{4}-\d\d-\d\d[T _])?(?<!\d)\d\d[:_]\d\d[:_]\d\d(?:[._,]\d{1,9})?"
     rf"|(?<!ready )(?<!done )\b(?:in|after) {_DURATION}|\({_DURATION}\)"
+    r"""|\b(?:txn|request)["']? ?[:=] ?["']?[a-z-]{0,6}\d\w{0,24}"""
     r"|\b(?:attempt|try|retry) #?\d{1,4}",
     re.I,
 )

@@ -92,6 +92,12 @@ def test_the_delivered_part_is_the_share_that_arrived():
     assert parts_of(scored, "handoff")["delivered"] == pytest.approx(0.3)
 
 
+def test_a_cut_is_found_where_the_text_after_it_starts_like_the_text_lost():
+    first, lost, last = (f"Container OMRU11006{n} is in bay {n}. " for n in (17, 42, 85))
+    cut = find_cut(first + lost + last, f"{first}[...] {last}")
+    assert cut.certain and "42" in cut.lost
+
+
 def test_a_cut_in_text_without_spaces():
     assert only(score(handed(JAPANESE[:22], JAPANESE)), "truncated-handoff").severity == "error"
 
