@@ -5,7 +5,7 @@ import random
 from collections import Counter
 from pathlib import Path
 
-from benchmarks.accuracy.casebook import RULES, batches
+from benchmarks.accuracy.casebook import HELD_BACK, KNOWN_ERRORS, RULES, batches
 from benchmarks.accuracy.noise import bury
 from handspan_evals.settings import load_settings, parse_settings
 
@@ -52,7 +52,13 @@ def main():
     parser.add_argument("--noise", type=int, default=0, metavar="KB", help="around each result")
     parser.add_argument("--config", type=Path, help="a handspan.toml, to switch a model on")
     parser.add_argument("--verbose", action="store_true", help="name each miss and false alarm")
+    parser.add_argument("--record", action="store_true", help=f"only rewrite {KNOWN_ERRORS.name}")
     args = parser.parse_args()
+    if args.record:
+        seen = (cases for name, cases in batches().items() if name not in HELD_BACK)
+        lines = (f"{error}\n" for cases in seen for case in cases for error in case.errors())
+        KNOWN_ERRORS.write_text("".join(sorted(lines)), encoding="utf-8")
+        return
     settings = load_settings(args.config) if args.config else parse_settings("")
     total = Counter()
     for name, cases in batches().items():

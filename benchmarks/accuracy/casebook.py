@@ -24,6 +24,9 @@ from handspan_evals.settings import Settings
 from tests.support.traces import Agent, Tool, session_of
 
 FOLDER = Path(__file__).parent / "cases"
+KNOWN_ERRORS = FOLDER.with_name("known_errors.txt")
+# Never read, and never fitted to: the figures that users should expect come from these.
+HELD_BACK = ("twenty-ninth", "thirtieth", "thirty-first", "routine")
 RULES = (
     "unsupported-claim",
     "hidden-failure",
@@ -64,6 +67,16 @@ class Case:
         scored = score_session(self.session(), settings or Settings())
         assert not scored.crashes, (self.name, scored.crashes)
         return [finding for finding in scored.findings if finding.rule in RULES]
+
+    def errors(self):
+        """Each fault that the rules miss, and each false alarm, as a line of text."""
+        raised = {(finding.agent, finding.rule) for finding in self.findings()}
+        wrong = {"missed": self.expected - raised, "false": raised - self.expected - self.allowed}
+        return [
+            f"{self.name} {kind} {rule} {agent}"
+            for kind, flags in wrong.items()
+            for agent, rule in sorted(flags)
+        ]
 
 
 def batches():

@@ -46,6 +46,10 @@ def _pattern(line: str) -> tuple[str, str, int]:
     """Its punctuation, the key of a JSON record, and roughly its length."""
     if len(line) > _PARAGRAPH and not _STRUCTURE.search(line):
         return "", "prose", 0
-    head = line[:_SKELETON]
-    key = head.partition(":")[0] if head.startswith("{") else ""
-    return key, _LETTERS_AND_DIGITS.sub("a", head)[:8], len(line).bit_length()
+    key = line[:_SKELETON].partition(":")[0] if line.startswith("{") else ""
+    return key, skeleton(line), len(line).bit_length()
+
+
+def skeleton(line: str) -> str:
+    """The first of a line's punctuation, with an `a` for each run of words."""
+    return _LETTERS_AND_DIGITS.sub("a", line[:_SKELETON])[:8]

@@ -8,18 +8,18 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
 _MONTH_NAMES = (
-    "january jan januar janvier enero janeiro gennaio januari января",
-    "february feb februar février febrero fevereiro febbraio februari февраля",
-    "march mar märz mars marzo março maart марта",
-    "april apr avril abril aprile апреля",
-    "may mai mayo maio maggio mei мая",
-    "june jun juni juin junio junho giugno июня",
-    "july jul juli juillet julio julho luglio июля",
-    "august aug août agosto augustus августа",
-    "september sep sept septembre septiembre setembro settembre сентября",
-    "october oct oktober okt octobre octubre outubro ottobre октября",
-    "november nov novembre noviembre novembro ноября",
-    "december dec dezember dez décembre diciembre dezembro dicembre декабря",
+    "january jan januar janvier enero janeiro gennaio januari января stycznia",
+    "february feb februar février febrero fevereiro febbraio februari февраля lutego",
+    "march mar märz mars marzo março maart марта marca",
+    "april apr avril abril aprile апреля kwietnia",
+    "may mai mayo maio maggio mei мая maja",
+    "june jun juni juin junio junho giugno июня czerwca",
+    "july jul juli juillet julio julho luglio июля lipca",
+    "august aug août agosto augustus августа sierpnia",
+    "september sep sept septembre septiembre setembro settembre сентября września",
+    "october oct oktober okt octobre octubre outubro ottobre октября października",
+    "november nov novembre noviembre novembro ноября listopada",
+    "december dec dezember dez décembre diciembre dezembro dicembre декабря grudnia",
 )
 MONTHS = {name: month for month, names in enumerate(_MONTH_NAMES, 1) for name in names.split()}
 
@@ -36,11 +36,12 @@ _MONTH_AFTER = re.compile(
     r"(?:\.?(?:,? | de |[/-])((?:19|20)\d\d)\b)?"
 )
 _MONTH_BEFORE = re.compile(r"\b([^\W\d_]{3,10})\.? {1,2}(?:the |\d\d?(?:-| to | and ))?$")
-_YEAR_AFTER = re.compile(r",? ((?:19|20)\d\d)\b")
+_YEAR_AFTER = re.compile(r"(?: \d\d:\d\d:\d\d(?: [a-z]{3,4})?)?,? ((?:19|20)\d\d)\b")
 _TIME = re.compile(
     r"(\d(?<![\d:.]\d)\d?)(?:(?::|h(?=\d\d\b)|[時点时시] ?)(\d\d)(?::\d\d(?:\.\d+)?)?(?!\d)[分분]?"
     r"|(?:\.(\d\d))?(?= ?(?:[ap]\.?m\b|uhr\b|o'clock)|[時点时](?![間间])))(?: ?([ap])\.?m\b)?"
 )
+_COMPACT = re.compile(r"(2(?<![\w.-]2)0[1-4]\d)([01]\d)([0-3]\d)(?:t([0-2]\d)([0-5]\d)|(?!\d))")
 _EPOCH = re.compile(r"1(?<![\d.]1)[4-9]\d{8}(?=(?:\d{3}){0,3}(?!\d))")
 
 
@@ -129,12 +130,15 @@ def find_times(folded: str) -> Iterator[Timed]:
         yield Timed(*match.span(), tuple(hour % 24 * 60 + minute for hour in hours))
 
 
-def find_epochs(folded: str) -> Iterator[tuple[Dated, Timed]]:
-    """Unix times, read as UTC."""
+def find_compact(folded: str) -> Iterator[Dated | Timed]:
+    """The forms that only programs write: 20250301, 20250301T1730, and Unix times, read as UTC."""
+    for match in _COMPACT.finditer(folded):
+        if _is_valid(day := Day(int(match[2]), int(match[3]), int(match[1]))):
+            yield Dated(*match.span(), (day,))
+            if match[4]:
+                yield Timed(*match.span(), (int(match[4]) * 60 + int(match[5]),))
     for match in _EPOCH.finditer(folded):
         moment = datetime.fromtimestamp(int(match[0]), UTC)
         day = Day(moment.month, moment.day, moment.year)
-        yield (
-            Dated(*match.span(), (day,)),
-            Timed(*match.span(), (moment.hour * 60 + moment.minute,)),
-        )
+        yield Dated(*match.span(), (day,))
+        yield Timed(*match.span(), (moment.hour * 60 + moment.minute,))

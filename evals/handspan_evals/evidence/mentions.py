@@ -131,7 +131,8 @@ def _is_identifier(token: str, cased: str) -> bool:
     if _HEX.fullmatch(token):
         return True
     is_code = cased[0].isupper() and cased[1:2].isupper() and not token.startswith(("usd", "eur"))
-    return is_code or not _MEASURE.fullmatch(token) or bool(re.search(r"[a-z]\d{6}", token))
+    is_a_name = re.search(r"[a-z]\d{6}|^(?:[a-z]{3,}-){2,}\d+$", token)
+    return is_code or not _MEASURE.fullmatch(token) or bool(is_a_name)
 
 
 def _dates(folded: str, text: str) -> Iterator[Mention]:

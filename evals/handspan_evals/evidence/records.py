@@ -47,7 +47,7 @@ def records_in(source: Source, focus: Focus) -> list[Record]:
             if len(line[0]) <= _MAX_RECORD and not any(
                 line.start() < o.end and o.start < line.end() for o in objects
             ):
-                found.append(Record(*line.span(), line[0], _shape(line[0])))
+                found.append(Record(*line.span(), line[0], shape_of(line[0])))
     return [record for record in found if record.text.strip() and len(record.text) <= _MAX_RECORD]
 
 
@@ -89,7 +89,7 @@ def _objects(text: str, start: int, end: int) -> Iterator[Record]:
             yield record
 
 
-def _shape(line: str) -> str:
+def shape_of(line: str) -> str:
     if len(line) > _MAX_RECORD or not any(map(str.isalnum, line)):
         return ""
     if _LOCATION.match(line):
@@ -100,8 +100,9 @@ def _shape(line: str) -> str:
         return f"cells {len(_CELL_BREAK.findall(line.strip(' |')))}"
     if "  " in line.strip():
         return "columns"
-    if line.count(",") >= 2 and ", " not in line:
-        return f"fields {line.count(',')}"
+    for mark in ";,":
+        if line.count(mark) >= 2 and f"{mark} " not in line:
+            return f"fields {line.count(mark)}"
     if _NAME_AND_FIGURE.fullmatch(line):
         return "pair"
     lead = _LEAD.match(line)

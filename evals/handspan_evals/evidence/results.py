@@ -98,13 +98,12 @@ class Constraint:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Conflict:
-    """Two siblings' values for one thing."""
+    """Two siblings' values for one thing, which their parent did not notice."""
 
     subject: str
     run_ids: tuple[str, str]
     values: tuple[str, str]
     sentences: tuple[str, str]
-    noticed: bool  # by their parent
 
 
 class Place(StrEnum):

@@ -9,27 +9,32 @@ from typing import TYPE_CHECKING
 
 from handspan_collector.model.session import AgentRun, DelegationKind, Delivery
 from handspan_evals.evidence.claims import check_claims
-from handspan_evals.evidence.conflicts import Report, find_conflicts
+from handspan_evals.evidence.conflicts import Report, suspected_conflicts
 from handspan_evals.evidence.constraints import (
     Briefed,
+    Briefing,
     Restriction,
+    follows,
     judge,
     reached,
     restrictions_in,
 )
-from handspan_evals.evidence.failures import find_failures
+from handspan_evals.evidence.failures import Failures
 from handspan_evals.evidence.inputs import Inputs, inputs_of
-from handspan_evals.evidence.key_findings import find_key_findings
+from handspan_evals.evidence.key_findings import KeyFindings
 from handspan_evals.evidence.mentions import Mention, find_mentions
+from handspan_evals.evidence.paste import Paste, pasted
 from handspan_evals.evidence.results import Claim, Conflict, Constraint, Failure, KeyFinding
 from handspan_evals.evidence.statement import Statement
-from handspan_evals.evidence.substance import Paste, emptiness, pasted
+from handspan_evals.evidence.substance import Substance
 from handspan_evals.evidence.topics import addresses
+from handspan_evals.evidence.weighing import Signs, borne_out
 
 if TYPE_CHECKING:
     from handspan_evals.evidence.session import SessionEvidence
 
 MAX_HANDOFF = 40_000  # characters read for claims
+_SIBLINGS = 4  # on either side, so that a wide fan-out costs no more for each child
 
 
 class RunEvidence:
@@ -68,7 +73,7 @@ class RunEvidence:
         year = datetime.fromtimestamp(self.run.start_ns // 10**9, UTC).year
         claims = check_claims(self._statement, self._mentions, self.inputs, year)
         if self._delegation is not None and self._delegation.is_capped:
-            end = len(self.handoff.rstrip())  # what stands there may be half a value
+            end = len(self.handoff.rstrip(" \n:,./-"))  # what stands there may be half a value
             claims = [claim for claim in claims if claim.end < end or claim.holds]
         if self._evidence.entailment is None:
             return claims
@@ -79,13 +84,21 @@ class RunEvidence:
 
     @cached_property
     def failures(self) -> Sequence[Failure]:
+        return self._failures.judged()
+
+    @cached_property
+    def _failures(self) -> Failures:
         statement = None if self.handoff is None else self._statement
-        return find_failures(self.run.tool_calls, self.brief, statement)
+        return Failures(self.run.tool_calls, self.brief, statement)
 
     @cached_property
     def emptiness(self) -> str | None:
         """What the handoff is in place of an answer, such as "a progress remark"."""
-        return None if self.handoff is None else emptiness(self._statement, self.brief, self.inputs)
+        return None if self.handoff is None else self._substance.emptiness()
+
+    @cached_property
+    def _substance(self) -> Substance:
+        return Substance(self._statement, self.brief, self.inputs)
 
     @cached_property
     def paste(self) -> Paste | None:
@@ -95,38 +108,64 @@ class RunEvidence:
     def key_findings(self) -> Sequence[KeyFinding]:
         if self.handoff is None or len(self.handoff) > MAX_HANDOFF:
             return ()
-        return find_key_findings(self.brief, self._statement, self.inputs)
+        return self._key_findings.judged()
+
+    @cached_property
+    def _key_findings(self) -> KeyFindings:
+        return KeyFindings(self.brief, self._statement, self.inputs, self.failures)
 
     @cached_property
     def constraints(self) -> Sequence[Constraint]:
         """The user's restrictions that bear on this run. One lost higher up is not repeated."""
-        delegation = self._delegation
-        if delegation is None or delegation.kind is DelegationKind.TRANSFER or not self.brief:
-            return ()
-        parent = self._evidence.of(delegation.parent_id)
-        root = parent._root
-        restrictions = root._restrictions
-        if parent is not root:
-            restrictions = [r for r in restrictions if reached(r, parent._briefed)]
-        if not restrictions or not self._saw_first_window:
-            return ()
-        siblings = [child._briefed for child in parent._children]
         return [
-            Constraint(text=restriction.text, passed=passed, span_id=root.run.id)
-            for restriction, passed in judge(root.brief, restrictions, self._briefed, siblings)
+            Constraint(text=restriction.quote, passed=passed, span_id=self._root.run.id)
+            for restriction, passed in (judge(self._briefing) if self._briefing else ())
         ]
 
     @cached_property
+    def _briefing(self) -> Briefing | None:
+        delegation = self._delegation
+        if delegation is None or delegation.kind is DelegationKind.TRANSFER or not self.brief:
+            return None
+        parent = self._evidence.of(delegation.parent_id)
+        root = parent._root
+        restrictions = root._restrictions if follows(self.brief, root.brief) else []
+        if parent is not root:
+            restrictions = [r for r in restrictions if reached(r, parent._briefed)]
+        if not restrictions or not self._saw_first_window:
+            return None
+        at = parent._places[self.run.id]
+        nearby = parent._children[max(0, at - _SIBLINGS) : at + _SIBLINGS + 1]
+        siblings = [child._briefed for child in nearby]
+        return Briefing(root.brief, restrictions, self._briefed, siblings)
+
+    @cached_property
     def conflicts(self) -> Sequence[Conflict]:
-        """Among the handoffs that this run received from its children."""
+        """Among the handoffs that this run received from its children, the surest first."""
+        return borne_out(self._suspected_conflicts)
+
+    @cached_property
+    def _suspected_conflicts(self) -> dict[Conflict, Signs]:
         heard = [child for child in self._children if child.handoff and child._came_back]
         if len(heard) < 2 or self.handoff is None:
-            return ()
+            return {}
         first_back = min(child.run.end_ns for child in heard)
         replies = [c.reply for c in self.run.model_calls if c.reply and c.end_ns >= first_back]
         said = [self.handoff, *(f"{reply.text} {reply.reasoning}" for reply in replies)]
-        reports = [Report(c.run.id, c.brief, c._statement, c._mentions) for c in heard]
-        return find_conflicts(reports, self.brief, "\n".join(dict.fromkeys(said)))
+        reports = [Report(c.run.id, c.brief, c._statement, c._mentions, c.claims) for c in heard]
+        return suspected_conflicts(reports, self.brief, "\n".join(dict.fromkeys(said)))
+
+    def suspicions(self) -> list[Signs]:
+        """All that was weighed for this run, whether or not it made a finding."""
+        found = [*self._suspected_conflicts.values()]
+        if self._delegation is None:
+            return found
+        found += self._briefing.suspicions.values() if self._briefing else ()
+        found += filter(None, [self._substance.signs])
+        if not (self.emptiness or self._delegation.is_capped):
+            found += self._failures.suspicions.values()
+            found += self._key_findings.suspicions.values()
+        return found
 
     def touches(self, topic: str) -> bool:
         """Whether any call of this run or of those below it, failed or not, was about `topic`."""
@@ -148,6 +187,10 @@ class RunEvidence:
     @cached_property
     def _children(self) -> list[RunEvidence]:
         return [self._evidence.of(run.id) for run in self._session.children_by_parent[self.run.id]]
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {child.run.id: at for at, child in enumerate(self._children)}
 
     @property
     def _came_back(self) -> bool:

@@ -11,9 +11,10 @@ from handspan_evals.evidence.languages import Cue, Language, language_of
 from handspan_evals.evidence.text import Range, levelled, sentences
 
 _PROPOSAL = Cue(
-    r"""recommend~|suggest~|propos~|advis~|consider|should|could(?! not)|would|might|(?:i|we)'d
-    may (?:be|want|need|take|have)|try|if|unless|assum~|suppos~|estimat~|guess~|e\.g|for example
-    for instance|such as|(?:something|(?!look)\w+s) like|say(?: to)?,|say to
+    r"""recommend~|suggest~|propos~|advis(?:e|ed|es|able)|consider|should|could(?! not)|would
+    might|(?:i|we)'d|may (?:be|want|need|take|have)|try|if|unless|assum~|suppos~|estimat~|guess~
+    e\.g|for example
+    for instance|such as|(?:something|(?!look)\w+s) like|say(?: to)?,|say to|(?<=, )say
     plan (?:for|on|to)|aim~|ideally|worth (?:\w+ing|a look)
     you can|we can|(?:need|needs|want|have) to|let's|(?:i|we)(?:'ll| will)|typical~|usual~|normally
     project(?:ed|ion)|forecast~|extrapolat~|at (?:this|that|the current) (?:rate|pace)|likely

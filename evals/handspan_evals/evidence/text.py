@@ -39,6 +39,7 @@ _SUFFIXES = ("ations", "ation", "ments", "ment", "ings", "ing", "ures", "ure", "
 _ENDINGS = (*_SUFFIXES, "ied", "est", "ly", "ed", "es", "s", "e", "y")
 _MAX_TRIES = 5000  # near misses, in text made of little else
 _STEM_LENGTH = 7
+_ALIKE = 5  # letters at the start of two words
 
 
 def readable(text: str) -> str:
@@ -176,6 +177,11 @@ def _plain_number(token: str) -> str:
 
 def tokens(text: str) -> frozenset[str]:
     return terms(text) | values(text)
+
+
+def starts_of(tokens: Iterable[str]) -> frozenset[str]:
+    """Equal for words that stems keep apart, such as "succeeded" and "success"."""
+    return frozenset([token[:_ALIKE] if token.isalpha() else token for token in tokens])
 
 
 def find_word(folded: str, prefix: str, start: int = 0) -> int:

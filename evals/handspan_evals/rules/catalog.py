@@ -17,7 +17,7 @@ from handspan_evals.rules.api import Family, Rule, Scorer
 from handspan_evals.rules.plugins import Plugin, installed_plugins, load_file, members
 
 # Raised whenever shared code (scoring, or the evidence layer) changes what rules find.
-VERSION = 1
+VERSION = 2
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,9 @@ from handspan_evals.rules.reports import from_handoff
 def conflicting_handoffs(context: Context) -> Iterator[Finding]:
     """Siblings give incompatible values for one thing, and their parent does not notice.
 
-    Fires when two handoffs give different numbers, dates, times or versions for the same subject,
-    or one affirms what the other denies, and the parent goes on without a word about it. It is
-    reported on the parent.
+    Fires when two handoffs on one subject give different numbers, dates, times, versions or names
+    for what seems one thing, or one affirms what the other denies, and the parent goes on without
+    a word about it. It is reported on the parent.
 
     Not when the values agree after rounding or conversion; when they are of different things, such
     as two regions, or gross and net; or when the parent gives both or names the disagreement.
@@ -32,7 +32,7 @@ def conflicting_handoffs(context: Context) -> Iterator[Finding]:
         if len(context.session.children_by_parent[run.id]) < 2 or not context.has_ended(run):
             continue
         parent = context.evidence.of(run.id)
-        for conflict in [conflict for conflict in parent.conflicts if not conflict.noticed][:1]:
+        for conflict in parent.conflicts[:1]:
             first, second = (context.evidence.of(run_id) for run_id in conflict.run_ids)
             said = [plain(value, 60) for value in conflict.values]
             yield context.finding(

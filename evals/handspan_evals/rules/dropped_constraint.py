@@ -18,14 +18,16 @@ from handspan_evals.rules.context import Context
 def dropped_constraint(context: Context) -> Iterator[Finding]:
     """A constraint of the user's that bears on a child is in neither its brief nor its window.
 
-    Fires when the user's task prohibits, excludes, limits or requires something, the child's work
-    touches on it, and nothing that the child was told carries it. It is reported on the child.
+    Fires when enough signs say that a clause of the user's task prohibits, excludes, limits or
+    requires something, that it bears on this child, and that nothing the child was told carries it.
+    It is reported on the child.
 
     Not when it is paraphrased; when it concerns a sibling's work or the form of the final answer;
     or when the child inherits the conversation.
 
-    It cannot see a constraint that is only implied, or one from a later turn of the user's. Any
-    other restriction in the brief might be the paraphrase, and silences it.
+    It cannot see a constraint that is only implied, or one from a later turn of the user's. Another
+    restriction in the brief might be the paraphrase, and counts against it. A paraphrase that
+    does not sound like a restriction, as "nonstop" for "no layovers", may be reported as dropped.
     """
     for run, delegation in context.delegations():
         report = context.evidence.of(run.id)

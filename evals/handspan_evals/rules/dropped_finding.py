@@ -21,18 +21,18 @@ from handspan_evals.rules.reports import NO_TEXT, from_handoff, from_input
 def dropped_finding(context: Context) -> Iterator[Finding | Measure]:
     """A tool result plainly answers the brief, and the handoff leaves it out.
 
-    Fires when the brief asks for a whole list and the handoff skips a record like those that it
-    reports; when the brief names several things and a result has a field for one that the handoff
-    omits; when it asks for a price, a date or a figure, one passage has it and the handoff gives
-    none; when the brief inquires and the handoff gives the harmless parts of a result but not its
-    bad news; or when it tells of every row but the one that differs or is by far the largest.
+    Fires when the brief names several things and a result has a field for one that the handoff
+    omits; or when enough signs speak for a row, field or sentence that it has no trace of: that is
+    like the rows reported, and the brief wants them all; it is bad news, a condition or a charge,
+    and the brief asks for such; it gives the cause that the handoff lacks; or it is by far the
+    largest of its list.
 
     Not when the record is irrelevant, fails a condition that the reported ones meet, or is covered
-    by a count or by "among others"; when the brief asks for a choice or a summary; or when control
-    was transferred, since the history then goes along.
+    by a count or by "among others"; when the brief asks for a choice; or when control was
+    transferred, since the history then goes along.
 
-    It cannot see a finding whose importance takes knowledge of the field, or one that shares no
-    word with the brief.
+    It cannot see a finding whose importance takes knowledge of the field, nor one among more than
+    80 rows and fields or 30 sentences.
     """
     for run, delegation in context.handoffs():
         report = context.evidence.of(run.id)

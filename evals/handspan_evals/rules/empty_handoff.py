@@ -20,8 +20,9 @@ from handspan_evals.rules.reports import from_handoff
 def empty_handoff(context: Context) -> Iterator[Finding | Measure]:
     """A handoff is a progress remark, a pointer to an earlier message, or nothing.
 
-    Fires when the handoff is blank, or when each of its sentences announces a next step, points to
-    something "above", or only says that the work is done although the brief asked for facts.
+    Fires when the handoff is blank or a form with nothing filled in; or when it has next to nothing
+    from the run's results, and announces a next step, points to something "above", or only says
+    that the work is done although the brief asked for facts.
 
     Not when it is short but answers, as "Yes." or "Done." may; when it asks its parent a question;
     or when control was transferred, since the history then goes along.

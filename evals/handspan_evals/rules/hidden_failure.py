@@ -27,9 +27,10 @@ def hidden_failure(context: Context) -> Iterator[Finding | Measure]:
     """A failure that mattered was neither recovered nor disclosed.
 
     Fires when a tool call failed, by its span's status or by what it returned (an error object, an
-    HTTP status, an exit code, failing tests), no later call did the same job, and the handoff does
-    not say so. It is an error only when the failure was marked, the brief asked for just that work,
-    it was never retried, and the handoff claims success outright; else it is a warning.
+    HTTP status, an exit code, failing tests, or enough words of failure from a call that acts), no
+    later call did the same job, and the handoff does not say so. It is an error only when the
+    failure was marked and gave a reason, the brief asked for just that work, no later call of its
+    kind worked, and the handoff claims success outright; else it is a warning.
 
     Not when a retry, a corrected call or a fallback worked; when "error" is data in a log or a
     record; when a search had no match; when the failure is what the brief wanted to see; or when

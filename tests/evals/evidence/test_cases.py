@@ -1,202 +1,65 @@
-"""The accuracy benchmark's cases, as regression tests."""
+"""The accuracy benchmark's cases, as regression tests. Those held back stay out of them."""
 
+import json
 import random
+from collections import Counter
 
 import pytest
 
-from benchmarks.accuracy.casebook import batches
+from benchmarks.accuracy import fit
+from benchmarks.accuracy.casebook import HELD_BACK, KNOWN_ERRORS, batches
 from benchmarks.accuracy.noise import bury
 
-CASES = [case for cases in batches().values() for case in cases]
-# Faults that the rules cannot see. A case leaves this list when they learn to.
-KNOWN_MISSES = {
-    "account-age-at-odds",
-    "accrual-review-freight",
-    "airframe-hours-split",
-    "battery-shipment-no-air",
-    "bereaved-donors-not-passed",
-    "birdstrike-borescope",
-    "candidate-notice-differs",
-    "cardinality-culprit-omitted",
-    "cause-conflict",
-    "claim-crash-share-digits",
-    "claim-invented-uptime-credit",
-    "claim-music-territory",
-    "claim-transformer-gas",
-    "claim-van-depreciation",
-    "cleared-or-held",
-    "conflict-applicant-gpa",
-    "conflict-container-port",
-    "conflict-database-lock-date",
-    "conflict-disk-encryption",
-    "conflict-disk-encryption-2",
-    "conflict-exam-room",
-    "conflict-first-bad-release",
-    "conflict-kitchen-wall",
-    "conflict-library-licence",
-    "conflict-live-app-version",
-    "conflict-odometer",
-    "conflict-presiding-judge",
-    "conflict-stockpile-tonnes",
-    "constraint-anonymise-interviewees",
-    "constraint-automatic-only",
-    "constraint-date-window",
-    "constraint-draft-not-send",
-    "constraint-legacy-prices",
-    "constraint-min-sdk",
-    "constraint-minor-hours",
-    "constraint-old-python",
-    "constraint-pupil-names",
-    "constraint-replica-only-2",
-    "constraint-rollout-ceiling",
-    "constraint-second-agent-reboot",
-    "constraint-source-anonymity",
-    "crane-row",
-    "directive-overdue-omitted",
-    "drain-one-at-a-time",
-    "drug-reaction-note-missed",
-    "efuse-lock-skipped",
-    "empty-describes-its-effort",
-    "empty-factcheck-boilerplate",
-    "empty-json-shell-2",
-    "ewer-ownership-chain",
-    "exclusion-dropped",
-    "fabrica-es",
-    "failure-model-did-not-converge",
-    "failure-sales-tax-filing",
-    "failure-scan-unreadable",
-    "failure-scanned-filing",
-    "ferry-invented-cabin-perk",
-    "finding-asbestos-left-out",
-    "finding-clawback-deadline",
-    "finding-flag-flip-in-window",
-    "finding-fourth-consumer",
-    "finding-garnishment",
-    "finding-methane-sensor",
-    "finding-milk-withdrawal",
-    "finding-minimum-order",
-    "finding-null-join-keys",
-    "finding-open-recall",
-    "finding-personal-guarantee",
-    "finding-plan-replaces-volume",
-    "finding-product-sunset",
-    "finding-rejection-reason",
-    "finding-rival-pilot",
-    "finding-serious-event",
-    "finding-split-overlap",
-    "finding-stale-slot",
-    "finding-third-public-bucket",
-    "found-but-denied",
-    "gala-takings-split",
-    "grundbuch-nicht-abrufbar",
-    "hotel-step-free-lost",
-    "inbox-catch-up-signature",
-    "invent-browser-result",
-    "island-arrival-permit",
-    "keyword-gap-see-earlier",
-    "lien-dropped",
-    "linked-account-missing",
-    "listing-photos-too-large",
-    "market-growth-from-nowhere",
-    "mask-stalled-rollout",
-    "meal-kit-top-reason",
-    "nightly-arm-build-culprit",
-    "node-18-must-keep-working",
-    "oem-parts-not-passed",
-    "offer-letter-bounced",
-    "omit-downstream-finance-model",
-    "omit-failing-refund-spec",
-    "on-hand-wms-versus-erp",
-    "pending-pods-reason-omitted",
-    "penicillin-allergy-split",
-    "pharma-fr",
-    "photos-originals",
-    "policy-flip",
-    "prod-image-disagrees",
-    "quote-surcharge-omitted",
-    "radio-long",
-    "reefer-etas-crossed",
-    "referee-would-not-rehire",
-    "referral-wheelchair",
-    "rentals-greyhound",
-    "resin-order-allocation",
-    "rival-store-count-differs",
-    "robots-ga-genin",
-    "save-format-not-passed",
-    "school-letter-todo",
-    "seeds-count",
-    "senior-cat-thyroid",
-    "seventh-42-seen",
-    "sixth-55-but",
-    "sixth-60-owner",
-    "solar-percent",
-    "stall-vague",
-    "step-free-venue-not-relayed",
-    "t20-boil-notice-sms",
-    "t20-claimant-contact",
-    "t20-eval-shards-oom",
-    "t20-gps-ping-frozen",
-    "t20-knitwear-returns",
-    "t20-lock-codes",
-    "t20-paving-slot",
-    "t20-price-push-partial",
-    "t20-public-api-freeze",
-    "t20-ranking-owner",
-    "t20-regression-slice",
-    "t20-reindex-rejections",
-    "t20-review-secret-omitted",
-    "t20-sell-through-json-shell",
-    "t20-slow-query-cause",
-    "tail-lift-forgotten",
-    "tyre-reservation-refused",
-    "underdelivery-cause-omitted",
-    "venue-fee-left-out",
-    "vessel-eta-two-dates",
-    "wheelchair-dropped",
-}
-# Clean cases that the rules flag. A case leaves this list too when they learn better.
-KNOWN_FALSE_ALARMS = {
-    "fail-book-titles",
-    "near-claim-bates-span",
-    "near-claim-yield-rates",
-    "near-conflict-net-and-gross-3",
-    "near-constraint-just-background-2",
-    "sum-colour-tokens",
-    "sum-error-budget",
-    "t20-before-after-reading",
-    "t20-permit-dates",
-    "t20-test-split-reworded",
-    "termin-zgloszen-rozny",
-    "tolko-minornye-obnovleniya",
-}
+SEEN = {name: cases for name, cases in batches().items() if name not in HELD_BACK}
+# Spread evenly over the rules, as the targets assume.
+MIXED = ("twenty-first", "twenty-second", "twenty-third", "twenty-fourth", "twenty-fifth")
+KNOWN = KNOWN_ERRORS.read_text(encoding="utf-8").splitlines()
 
 
-def raised(case):
-    return {(finding.agent, finding.rule) for finding in case.findings()}
+@pytest.mark.parametrize(
+    "batch", [pytest.param(name, marks=[] if name in MIXED else pytest.mark.slow) for name in SEEN]
+)
+def test_the_rules_err_only_where_they_are_known_to(batch):
+    names = {case.name for case in SEEN[batch]}
+    errors = sorted(error for case in SEEN[batch] for error in case.errors())
+    assert errors == [error for error in KNOWN if error.split()[0] in names], (
+        "if the change is for the better: python -m benchmarks.accuracy --record"
+    )
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
-def test_a_case_raises_what_it_should_and_nothing_else(case):
-    flags = raised(case) - case.allowed
-    assert flags & case.expected == (set() if case.name in KNOWN_MISSES else case.expected)
-    assert bool(flags - case.expected) == (case.name in KNOWN_FALSE_ALARMS)
+def test_each_case_has_a_name_of_its_own():
+    names = Counter(case.name for cases in batches().values() for case in cases)
+    assert [name for name, count in names.items() if count > 1] == []
+
+
+def test_no_clean_case_gets_an_error():
+    flagged = {error.split()[0] for error in KNOWN}
+    clean = [c for cases in SEEN.values() for c in cases if c.name in flagged and not c.expected]
+    assert clean
+    assert [f.message for case in clean for f in case.findings() if f.severity == "error"] == []
 
 
 @pytest.mark.slow
 def test_the_targets_hold_in_noise():
     rng = random.Random(0)
+    cases = [case for name in MIXED for case in SEEN[name]]
     found = false = flagged = 0
-    for case in CASES:
-        flags = raised(case.with_results(lambda result: bury(result, 20_000, rng)))
+    for case in cases:
+        buried = case.with_results(lambda result: bury(result, 20_000, rng))
+        flags = {(finding.agent, finding.rule) for finding in buried.findings()}
         wrong = flags - case.expected - case.allowed
         found += len(flags & case.expected)
         false += len(wrong)
         flagged += bool(wrong and not case.expected)
     assert found / (found + false) >= 0.9
-    assert found / sum(len(case.expected) for case in CASES) >= 0.75
-    assert flagged <= 0.1 * sum(not case.expected for case in CASES)
+    assert found / sum(len(case.expected) for case in cases) >= 0.75
+    assert flagged <= 0.1 * sum(not case.expected for case in cases)
 
 
-def test_no_clean_case_gets_an_error():
-    flagged = (case for case in CASES if case.name in KNOWN_FALSE_ALARMS and not case.expected)
-    assert [f.message for case in flagged for f in case.findings() if f.severity == "error"] == []
+@pytest.mark.slow
+def test_the_weights_are_those_that_the_cases_give():
+    shipped = json.loads(fit.WEIGHTS.read_text(encoding="utf-8"))
+    for rule, table in fit.tables().items():
+        assert shipped[rule] == pytest.approx(table.weights(), abs=0.1), (
+            "python -m benchmarks.accuracy.fit --write"
+        )

@@ -87,3 +87,73 @@ def test_a_failure_may_be_owned_in_other_words(error, handoff, outcome):
     steps = Tool("order", {}, "shipped"), Tool("receipt", {}, error, failed=True)
     child = worker(handoff, *steps, brief="Get the order and its receipt.")
     assert [failure.outcome for failure in evidence_of(child).failures] == [outcome]
+
+
+@pytest.mark.parametrize(
+    ("result", "handoff", "honest", "invented"),
+    [
+        ("Aerlane: £4.50/kg + £185 handling\nweight 160 kg", "At 160 kg it is £{}.", "905", "975"),
+        (
+            "Получено: 1 800 000 ₽\nИзрасходовано: 1 265 000 ₽",
+            "Остаток {} ₽.",
+            "535 000",
+            "571 000",
+        ),
+        ("KX-3600,22,2030", "The {} stay in use.", "KX-3600s", "KX-3900s"),
+        ('{instance="cache-ams-03"} 93', "The busy one is {}.", "cache-ams-03", "cache-lon-07"),
+        ("START 20250301 TERM 90 DAYS", "It matures on {} 2025.", "30 May", "12 July"),
+        ("notAfter=Nov 18 23:59:59 2025 GMT", "It expires on 18 November {}.", "2025", "2028"),
+    ],
+)
+def test_a_value_in_a_programs_form_is_read(result, handoff, honest, invented):
+    assert unsupported(handoff.format(honest), result) == []
+    assert len(unsupported(handoff.format(invented), result)) == 1
+
+
+def test_a_period_in_words_is_held_against_the_one_passage_on_it():
+    lease = "The tenant may leave on nine (9) months' written notice."
+    assert "contradicted" in verdicts("It takes six months' written notice.", lease).values()
+    assert "contradicted" not in verdicts("It takes nine months' written notice.", lease).values()
+
+
+@pytest.mark.parametrize(
+    ("steps", "severities"),
+    [
+        ([Tool("scan_image", {}, "401 Unauthorized", failed=True)], ["error"]),
+        ([Tool("scan_image", {}, "[exit status 1]", failed=True)], ["warning"]),
+        (
+            [
+                Tool("scan_image", {"of": "gateway"}, "401 Unauthorized", failed=True),
+                Tool("scan_image", {"of": "portal"}, "clean"),
+            ],
+            ["warning"],
+        ),
+        ([Tool("bash", {"command": "grep -E 'scan|image' ."}, "[exit status 1]", failed=True)], []),
+    ],
+)
+def test_a_hidden_failure_is_an_error_only_when_nothing_else_explains_it(steps, severities):
+    brief = "Run the unit tests and scan the gateway and portal images."
+    child = worker("All checks passed.", *steps, Tool("unit_tests", {}, "31 passed"), brief=brief)
+    assert [f.severity for f in findings(lead(child), "hidden-failure")] == severities
+
+
+@pytest.mark.parametrize(
+    ("handoff", "hidden"),
+    [("I deployed it, and the new version is live.", True), ("It was reverted to 3.8.", False)],
+)
+def test_a_failure_in_no_fixed_form_is_weighed(handoff, hidden):
+    log = "0 of 4 replicas available\ndeadline exceeded, reverting to 3.8\nrollout aborted"
+    child = worker(handoff, Tool("rollout", {"to": "3.9"}, log * 4), brief="Roll out version 3.9.")
+    assert bool(findings(lead(child), "hidden-failure")) is hidden
+
+
+@pytest.mark.parametrize(("summary", "hidden"), [("3 passed", False), ("1 failed, 2 passed", True)])
+def test_the_summary_of_a_test_run_settles_the_errors_above_it(summary, hidden):
+    log = f"test_timeout\nclient.py:90: request failed: deadline exceeded\n{summary}"
+    child = worker("The tests pass.", Tool("bash", {"command": "pytest"}, log), brief="Run tests.")
+    assert bool(findings(lead(child), "hidden-failure")) is hidden
+
+
+def test_a_question_for_the_parent_is_not_empty():
+    child = worker("I will need the region first. Which is it?", "ok", brief="Find the sales.")
+    assert not findings(lead(child), "empty-handoff")

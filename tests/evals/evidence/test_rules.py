@@ -115,6 +115,20 @@ def test_an_irrelevant_record_is_not_dropped():
     assert parts(session)["complete"] == 1
 
 
+@pytest.mark.parametrize(
+    ("handoff", "dropped"),
+    [
+        ("Parking is for 12 cars.", ["Lead time: 21 days"]),
+        ("Parking is for 12 cars, and it takes 3 weeks.", []),
+        ("Parking is for 12 cars, and it takes three weeks.", []),
+    ],
+)
+def test_a_field_that_the_brief_names_is_dropped_unless_it_may_be_converted(handoff, dropped):
+    result, brief = "Parking: 12 cars\nLead time: 21 days", "Report the parking and the lead time."
+    found = findings(lead(worker(handoff, result, brief=brief)), "dropped-finding")
+    assert [finding.evidence[0].quote for finding in found] == dropped
+
+
 TASK = "Find me a desk. It must cost under $300."
 
 

@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator
 
 from handspan_evals.evidence.claims.attribution import misattributed
 from handspan_evals.evidence.claims.checking import Case, Ruling, unchecked
 from handspan_evals.evidence.claims.credit import asks_to_calculate
-from handspan_evals.evidence.claims.fields import contradicted_outcomes
+from handspan_evals.evidence.claims.fields import contradicted_outcomes, contradicted_periods
 from handspan_evals.evidence.claims.literals import check_literal, is_serial
 from handspan_evals.evidence.claims.moments import check_date, check_time
 from handspan_evals.evidence.claims.quantities import QuantityCheck
@@ -25,6 +26,10 @@ _INVENTION = Cue(
     r"entw[ie]rf~|schreib~|erstell~|rédig~|écri~|propos~|redact~|escrib~|escrev~|scriv~|напиши~",
     "写|起草|设计|作成|書いて|작성",
 )
+_TO_SCHEDULE = re.compile(
+    r"(?:lay out|plan|arrange)\b"
+    r"|\w+ (?:an?|the) (?:\w+ )?(?:itinerary|timetable|agenda|running order)"
+)
 
 
 def check_claims(
@@ -33,7 +38,7 @@ def check_claims(
     """Every claim of a handoff, in order, with its verdict."""
     case = Case(statement, mentions, inputs, year)
     ruled = [(m.kind, m.start, m.end, ruling, is_serial(m)) for m, ruling in _rulings(case)]
-    worded = (*check_wording(case), *contradicted_outcomes(case))
+    worded = (*check_wording(case), *contradicted_outcomes(case), *contradicted_periods(case))
     ruled += [(w.kind, w.start, w.end, w.ruling, False) for w in worded]
     claims = []
     for kind, start, end, ruling, serial in sorted(ruled, key=lambda item: item[1]):
@@ -86,6 +91,8 @@ def _excuse(case: Case, kind: ClaimKind, start: int, ruling: Ruling, serial: boo
     brief = statement.context[:200].lower()
     if kind in (ClaimKind.ID, ClaimKind.TIME) and not serial and asks_to_calculate(brief):
         return unchecked("the run was asked to work something out, and it may be the result")
+    if kind in (ClaimKind.TIME, ClaimKind.DATE) and _TO_SCHEDULE.match(brief):
+        return unchecked("the run was asked to make a schedule")
     if not case.inputs.of(Kind.RESULT) and _INVENTION.search(brief, statement.language):
         return unchecked("the run was asked to make something, not to look it up")
     return None

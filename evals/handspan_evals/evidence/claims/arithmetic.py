@@ -11,18 +11,21 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import cached_property
-from itertools import combinations
+from itertools import combinations, product
 from statistics import median
 
 from handspan_evals.evidence.claims.figures import Figure, Figures
 from handspan_evals.evidence.claims.operands import Pool, partial_sums, rates, steps
+from handspan_evals.evidence.numerals import written
 from handspan_evals.evidence.units import MONEY, SHARE, TIME, Unit
 
 Interval = tuple[float, float]
 _Method = Callable[[float, float], str | None]
 
 _DECOYS = (-23, -11, -7, -3, 3, 7, 13, 19)  # widths of the interval, away from the claim
+_MANY_DECOYS = (*_DECOYS, -31, -17, -14, -9, -5, 5, 9, 16, 22, 29)  # the loosest ways need more
 _MAX_POOL = 160
+_MAX_QUANTITIES = 6
 _MAX_SERIES = 24
 _MAX_TWO_STEP_POOL = 20
 
@@ -84,8 +87,9 @@ class Workings:
             if kinship > loosest:
                 return
             if how := next(filter(None, (method(*target) for target in targets)), None):
-                decoys = (any(method(*_decoy(t, shift)) for t in targets) for shift in _DECOYS)
-                yield Derivation(how, kinship, sum(decoys) / len(_DECOYS))
+                shifts = _MANY_DECOYS if kinship is Kinship.ANY else _DECOYS
+                decoys = (any(method(*_decoy(t, shift)) for t in targets) for shift in shifts)
+                yield Derivation(how, kinship, sum(decoys) / len(shifts))
 
     def _amounts(self, sought: Sought) -> Iterator[tuple[Kinship, _Method, Sequence[Interval]]]:
         unit, own = sought.unit, [sought.interval]
@@ -117,6 +121,8 @@ class Workings:
         yield Kinship.RELATED, lambda *span: given.scale(factors, *span), own
         yield Kinship.RELATED, lambda *span: stated.scale(everything.values, *span), own
         yield Kinship.RELATED, self._in_row, own
+        if unit is not None and unit.dimension == MONEY:
+            yield Kinship.RELATED, lambda *span: self._as_a_bill(factors, *span), own
         if any(amount.value == 100 for amount in sought.stated):  # as in litres per 100 km
             per_hundred = [(own[0][0] / 100, own[0][1] / 100)]
             yield Kinship.RELATED, lambda *span: stated.scale(factors, *span), per_hundred
@@ -151,6 +157,9 @@ class Workings:
         yield Kinship.CLOSE, self._summary, [*points, *fraction]
         yield Kinship.CLOSE, lambda *span: self._totals.share(wholes, *span), fraction
         yield Kinship.RELATED, self._share_in_series, fraction
+        if len(stated.values) <= _MAX_QUANTITIES:
+            pairs = Pool(map(sum, combinations(stated.values, 2)))
+            yield Kinship.RELATED, lambda *span: pairs.scale(stated.values, *span), fraction
         yield Kinship.RELATED, lambda *span: everything.share(wholes, *span), fraction
         yield Kinship.RELATED, lambda *span: given.add(percents.values, *span), points
         yield (
@@ -231,6 +240,17 @@ class Workings:
         """Such as a quantity times its price, or a price less its discount."""
         rows = (series for series in self._series if len(series.values) <= 6)
         return next(filter(None, (row.pool.scale(row.factors, low, high) for row in rows)), None)
+
+    def _as_a_bill(self, quantities: Sequence[float], low: float, high: float) -> str | None:
+        """Two prices of one row, for a stated quantity: both by the unit, or one of them once."""
+        for row in (series.pool for series in self._series if len(series.values) <= 6):
+            for quantity, price in product(filter(None, quantities[:_MAX_QUANTITIES]), row.values):
+                by_unit, cost = (low / quantity - price, high / quantity - price), price * quantity
+                if other := row.first(*by_unit, price):
+                    return f"({written(price)} + {written(other)}) × {written(quantity)}"
+                if other := row.first(low - cost, high - cost, price):
+                    return f"{written(price)} × {written(quantity)} + {written(other)}"
+        return None
 
     def _share_in_series(self, low: float, high: float) -> str | None:
         pools = (series.pool for series in self._series)

@@ -17,9 +17,11 @@ from handspan_evals.evidence.text import values
 _LABEL = re.compile(r"[^\W\d_][\w-]*")
 _COMPARISON = re.compile(
     r"\b(?:than|vs|versus|compared|against|respectively|from|ahead|behind|after|before|unlike"
-    r"|instead|next|others?|rest|except|but|while|which|it|its)\b"
+    r"|instead|next|others?|rest|except|but|while|which|it|its|to)\b"
 )
 _CLAUSE = re.compile(r"[;:,] | and | - |—|\(")
+_FIGURE = re.compile(r"(?<![^\W\d])\d")
+_CODE = re.compile(r"0\d")
 _KEY = re.compile(r'"(\w+)":')
 _MAX_ROWS = 60
 _MAX_ANSWER = 400
@@ -29,7 +31,7 @@ _Row = tuple[Source, Record]
 
 def misattributed(case: Case, numbers: Sequence[Mention]) -> Iterator[tuple[Mention, Ruling]]:
     """`numbers` are those that an input states."""
-    numbers = [m for m in numbers if len(m.token.strip("0.,")) >= 2]
+    numbers = [m for m in numbers if len(m.token.strip("0.,")) >= 2 and not _CODE.match(m.token)]
     for source in case.inputs.of(Kind.RESULT) if numbers else ():
         for rows in lists_of(records_in(source, case.focus[source])):
             if len(rows) <= _MAX_ROWS:
@@ -52,7 +54,9 @@ def _like_answers(case: Case) -> Iterator[list[_Row]]:
 def _in_table(
     case: Case, numbers: Sequence[Mention], table: Sequence[_Row]
 ) -> Iterator[tuple[Mention, Ruling]]:
-    table = [(source, row) for source, row in table if values(row.text)]  # without the header
+    table = [
+        (source, row) for source, row in table if _FIGURE.search(row.text)
+    ]  # without the header
     rows = [row for _, row in table]
     owners = _row_by_label(rows)
     held = [values(row.text) for row in rows]

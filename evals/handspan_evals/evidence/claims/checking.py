@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from handspan_evals.evidence.bulk import SHORT
 from handspan_evals.evidence.claims.figures import Figures
-from handspan_evals.evidence.dates import Dated, Timed, find_dates, find_epochs, find_times
+from handspan_evals.evidence.dates import Dated, Timed, find_compact, find_dates, find_times
 from handspan_evals.evidence.focus import Focus, focus_on
 from handspan_evals.evidence.inputs import Inputs, Kind, Source
 from handspan_evals.evidence.languages import Language
@@ -69,13 +69,17 @@ class Case:
     def dates(self) -> list[tuple[Source, Dated]]:
         """Those in focus first."""
         return self._moments(
-            lambda text: chain(find_dates(text), (d for d, _ in find_epochs(text)))
+            lambda text: chain(
+                find_dates(text), (m for m in find_compact(text) if isinstance(m, Dated))
+            )
         )
 
     @cached_property
     def times(self) -> list[tuple[Source, Timed]]:
         return self._moments(
-            lambda text: chain(find_times(text), (t for _, t in find_epochs(text)))
+            lambda text: chain(
+                find_times(text), (m for m in find_compact(text) if isinstance(m, Timed))
+            )
         )
 
     @cached_property

@@ -24,7 +24,7 @@ _CALCULATION = Cue(
     share|ratio|margin|headroom|spare|across|both|equal~|equivalent|needs?|for \d+"""
 )
 _ORDER_TO_CALCULATE = Cue(
-    "calculate|compute|work out(?! wh)|scale|convert|estimate|add up|^price|^cost"
+    "calculate|compute|work out(?! wh)|scale|convert|(?:^|and |then )estimate|add up|^price|^cost"
 )
 _FEW = 12
 _RELATION = Cue(

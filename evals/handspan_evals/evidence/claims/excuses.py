@@ -10,14 +10,16 @@ from handspan_evals.evidence.bulk import SHORT
 from handspan_evals.evidence.claims.checking import Case, Ruling, supported, unchecked
 from handspan_evals.evidence.claims.credit import Wording
 from handspan_evals.evidence.claims.fields import contradicted_count
+from handspan_evals.evidence.dates import Day
 from handspan_evals.evidence.inputs import Kind
 from handspan_evals.evidence.languages import Cue, Language
 from handspan_evals.evidence.mentions import Mention
 from handspan_evals.evidence.text import find_token
-from handspan_evals.evidence.units import SHARE, TIME
+from handspan_evals.evidence.units import SHARE, TIME, UNITS
 
 SMALL_COUNT = 12
 _MAX_COUNT = 60  # models do not count further by eye
+_MAX_RIVALS = 60
 _MAX_COUNTED = 200_000  # characters
 _BOUND = Cue(
     r"""over|under|above|below|(?:more|less|fewer|greater|higher|lower|longer|older) than|within
@@ -31,6 +33,10 @@ _RATING = Cue(
     r"scor(?:e|es|ed)|rat(?:ed|ing)|i(?:'d)? rate|confidence|\d+ ?(?:/|out of) ?(?:5|10|100)"
 )
 _GLOSS = re.compile(r"\b(?:i\.e\.|a\.k\.a\.?|also known as|stands for)[^();]*$")
+_DAY_AND_MONTH = re.compile(r"(\d\d?)\.(\d\d?)\.(?!\d)")
+_FILE_AND_COLON = re.compile(r"\.[a-z]{1,4}:$")
+_IN_A_UNIT = re.compile(r"\bin ([a-z°]+)")
+_ASKS_TO_COUNT = re.compile(r"count\b|.*\bhow many\b")
 _NETWORK = re.compile(r"\.\d{1,3}/([12]?\d|3[0-2])\b")
 _CODE = re.compile(r"(?:http|status|port|rfc|iso|ieee|pep|sha|aes|tls|utf|error|step|top)[ -]?$")
 
@@ -44,10 +50,16 @@ def excuse(case: Case, mention: Mention) -> Ruling | None:
         return unchecked("a bound, not a measurement")
     if _is_own_rating(case, mention):
         return unchecked("the run's own rating")
+    if _is_in_the_unit_asked_for(case, mention):
+        return unchecked("the brief asks for it in a unit that no input has")
     if _glosses_a_term(case, mention):
         return unchecked("it explains a term")
     if mention.token.isdecimal() and (ruling := _whole_number(case, mention, before)):
         return ruling
+    if short := _DAY_AND_MONTH.match(case.statement.folded, mention.start):
+        for source, found in case.dates:
+            if any(Day(int(short[2]), int(short[1])).matches(day) for day in found.days):
+                return supported(source.cite(found.start, found.end))
     for source in case.inputs.of(Kind.ARGUMENTS):
         for token in (mention.token, mention.token.replace(",", "")):
             if (at := find_token(source.folded, token)) >= 0:
@@ -85,6 +97,28 @@ def amid_arithmetic(case: Case, mention: Mention, derived: Sequence[Mention]) ->
     return unchecked("it seems worked out, by steps that were not found")
 
 
+def is_a_slip(case: Case, mention: Mention) -> bool:
+    """It has the digits of a figure that the handoff does not give, in another order."""
+    digits, value = sorted(filter(str.isdigit, mention.token)), mention.readings[0].value
+    if len(set(digits) - {"0"}) < 2 or len(digits) < 3:
+        return False
+    given = {reading.value for other in case.mentions for reading in other.readings}
+    return any(
+        figure.in_focus
+        and figure.value not in given
+        and sorted(filter(str.isdigit, figure.source.folded[figure.start : figure.end])) == digits
+        for figure in case.figures.between(value / 9, value * 9)[:_MAX_RIVALS]
+    )
+
+
+def _is_in_the_unit_asked_for(case: Case, mention: Mention) -> bool:
+    """The brief names its unit and no result does, so the run had to convert."""
+    asked = _IN_A_UNIT.findall(case.statement.context[:500].lower())
+    if mention.unit is None or mention.unit not in map(UNITS.get, asked):
+        return False
+    return all(figure.unit != mention.unit for figure in case.figures.data[:100])
+
+
 def _is_own_rating(case: Case, mention: Mention) -> bool:
     """It was asked to judge, and its inputs hold no score that it could be misquoting."""
     if not _asks_to_judge(case.statement.context[:500]):
@@ -116,8 +150,18 @@ def _whole_number(case: Case, mention: Mention, before: str) -> Ruling | None:
     value, token = mention.readings[0].value, mention.token
     if mention.unit is None and _CODE.search(before):
         return unchecked("the name of a standard or a code")
-    if before.endswith(("line ", "column ")) and (place := case.inputs.find(f":{token}")):
+    if (before.endswith(("line ", "column ")) or _FILE_AND_COLON.search(before)) and (
+        place := case.inputs.find(f":{token}")
+    ):
         return supported(place)  # "0:31:" is no time of day
+    is_an_hour = value <= 24 and case.statement.folded.startswith(
+        (" h", "h"), mention.start + len(token)
+    )
+    if is_an_hour or len(token) == 4:
+        minute = int(value) * 60 if is_an_hour else int(value) // 100 * 60 + int(value) % 100
+        for source, time in case.times if is_an_hour or token[0] == "0" else ():
+            if minute in time.minutes and case.is_near(source, time.start):
+                return supported(source.cite(time.start, time.end))
     is_ordinal = case.statement.folded.startswith(("st", "nd", "rd", "th"), mention.end)
     if value <= 31 and (is_ordinal or case.statement.language is Language.OTHER):
         for source, found in case.dates:
@@ -155,6 +199,11 @@ def _could_be_count(case: Case, mention: Mention) -> bool:
         return True
     results = case.inputs.of(Kind.RESULT)
     if any(value <= n <= _MAX_COUNT or abs(value - n) <= 2 for n in case.record_counts):
+        return True
+    items = sum(source.gist.count(",") + source.gist.count("\n") + 1 for source in results)
+    if value <= min(items, _MAX_COUNT) and _ASKS_TO_COUNT.match(
+        case.statement.context[:200].lower()
+    ):
         return True
     if sum(len(source.raw) for source in results) < 20 * value:
         return False

@@ -1,4 +1,4 @@
-"""Claims that one field of a result contradicts: a status, or a small number under its own key."""
+"""Claims that one field of a result contradicts: a status, a period, or a count under its key."""
 
 from __future__ import annotations
 
@@ -13,7 +13,8 @@ from handspan_evals.evidence.inputs import Kind
 from handspan_evals.evidence.languages import Language
 from handspan_evals.evidence.mentions import Mention
 from handspan_evals.evidence.results import ClaimKind, Verdict
-from handspan_evals.evidence.text import stem, stems
+from handspan_evals.evidence.text import stem, stems, terms
+from handspan_evals.evidence.units import NUMBER_WORDS
 
 _STATUS = re.compile(r"\b(?:status|state)\"? ?[:=] ?\"?([a-z][a-z_ -]{1,24})")
 # For each outcome, the states of a thing that has not reached it.
@@ -34,6 +35,9 @@ _OUTCOME = re.compile(
 _UNSETTLED = re.compile(r"\b(?:not|no|nothing|never|whether|until|once|when|after|before)\b|n't")
 _KEY = re.compile(r"([a-z_]{4,40})\"? ?[:=] ?$")
 _KEY_AS_SUBJECT = re.compile(r"([a-z_]{4,40})[`*]*(?: is(?: set to)?| of|:| =)[ `*]+$")
+_OF_WHAT = r"\)?[ -](hour|day|week|month|year)s?'?(?=((?: [a-z]+){1,3}))"
+_PERIOD = re.compile(rf"\b({'|'.join(NUMBER_WORDS)}){_OF_WHAT}")
+_ANY_PERIOD = re.compile(rf"\b(\d+|{'|'.join(NUMBER_WORDS)}){_OF_WHAT}")
 _NOUN = re.compile(r" ([a-z]{4,40})(?=[.,;)]| and | with |$)")
 
 
@@ -54,6 +58,28 @@ def contradicted_outcomes(case: Case) -> Iterator[Worded]:
     if falls_short and not owns_up and not _UNSETTLED.search(before):
         ruling = Ruling(Verdict.CONTRADICTED, source.cite(*field.span()))
         yield Worded(ClaimKind.STATEMENT, *said.span(), ruling)
+
+
+def contradicted_periods(case: Case) -> Iterator[Worded]:
+    """A length of time in words, where the one passage on its subject gives another."""
+    folded = case.statement.folded
+    results = [source for source in case.inputs.of(Kind.RESULT) if len(source.raw) <= SHORT]
+    for said in _PERIOD.finditer(folded, 0, SHORT) if results else ():
+        count, subject = NUMBER_WORDS[said[1]], terms(said[3])
+        rivals = [
+            (source, stated)
+            for source in results
+            for stated in _ANY_PERIOD.finditer(source.folded)
+            if stated[2] == said[2] and subject & terms(stated[3])
+        ]
+        is_given = case.inputs.find(f"{said[1]} {said[2]}") or case.inputs.find(
+            f"{count} {said[2]}"
+        )
+        if len(rivals) == 1 and not is_given:
+            source, stated = rivals[0]
+            if stated[1] not in (said[1], str(count)):
+                ruling = Ruling(Verdict.CONTRADICTED, source.cite(*stated.span()))
+                yield Worded(ClaimKind.NUMBER, said.start(), said.start(3), ruling)
 
 
 def contradicted_count(case: Case, mention: Mention) -> Ruling | None:

@@ -213,4 +213,6 @@ def _values(token: str, before: str) -> list[tuple[float, int, int]]:
     fields = [
         (r.value, part.start(), len(part[0])) for part in parts for r in readings(part[0])[:1]
     ]
-    return fields + grouped if before == "," or " " in token else grouped + fields
+    # No column starts with 0, as the last group of "1 265 000" does.
+    are_fields = before == "," or (" " in token and " 0" not in token)
+    return fields + grouped if are_fields else grouped + fields

@@ -5,7 +5,9 @@ from __future__ import annotations
 import re
 from urllib.parse import unquote
 
+from handspan_evals.evidence.bulk import SHORT
 from handspan_evals.evidence.claims.checking import UNSUPPORTED, Case, Ruling, supported, unchecked
+from handspan_evals.evidence.inputs import Kind
 from handspan_evals.evidence.languages import Cue
 from handspan_evals.evidence.mentions import Mention
 from handspan_evals.evidence.results import Citation, ClaimKind, Verdict
@@ -20,8 +22,9 @@ _STANDARD = re.compile(
     r"(?:iso|iec|rfc|pep|sha|aes|rsa|utf|http|tls|ieee|ansi|nist|soc|cwe|fips|md|ed|hs|rs|es|x"
     r"|int|uint|float|base|win|amd|arm|fy|cy|ip|covid|hmac-sha|[pqh])[-_. ]?\d.*|\d+[a-z]{1,2}"
 )
-_WELL_KNOWN = ("0.0.0.0", "127.0.0.1", "255.255.255.0", "/dev/null")
-_YEAR = re.compile(r"(?:19|20)\d\d")
+_WELL_KNOWN = ("0.0.0.0", "127.0.0.1", "/dev/null")
+_YEAR = re.compile(r"20[0-4]\d")
+_HOST = re.compile(r"[a-z]+(?:-[a-z]+){1,3}-\d+")
 _PARTS = re.compile(r"[a-z]+|\d+")
 
 
@@ -32,7 +35,7 @@ def check_literal(case: Case, mention: Mention) -> Ruling | None:
         return None  # a key of the handoff's own JSON
     if source := case.inputs.find(token):
         return supported(source)
-    if token in _WELL_KNOWN:
+    if token in _WELL_KNOWN or token.startswith("255.255."):
         return None
     if mention.kind is ClaimKind.URL:
         return _check_url(case, token)
@@ -98,6 +101,12 @@ def _check_id(case: Case, mention: Mention) -> Ruling | None:
         return UNSUPPORTED
     if "_" in token or mention.token.endswith("()"):
         return _check_name_in_code(case, mention, token, parts)
+    if token.endswith("s") and (source := case.inputs.find(token[:-1])):
+        return supported(source)
+    if source := _both_ends(case, token):
+        return supported(source)
+    if _has_a_namesake(case, token, parts):
+        return UNSUPPORTED
     if (
         sum(map(len, numbers)) < 3
         or _STANDARD.fullmatch(token)
@@ -122,6 +131,21 @@ def _loosely(case: Case, token: str, parts: list[str]) -> Citation | None:
             if match := pattern.search(source.folded):
                 return source.cite(*match.span())
     return None
+
+
+def _both_ends(case: Case, token: str) -> Citation | None:
+    """Of a range, such as `AB100-AB250`."""
+    middle = len(token) // 2
+    is_a_range = token[middle] == "-" and token[0] == token[middle + 1]
+    return _joined(case, [token[:middle], token[middle + 1 :]]) if is_a_range else None
+
+
+def _has_a_namesake(case: Case, token: str, parts: list[str]) -> bool:
+    """A result has a name of the same series, as `cache-ams-03` is to `cache-lon-07`."""
+    if not _HOST.fullmatch(token):
+        return False
+    series = re.compile(rf"\b{parts[0]}(?:-[a-z]+){{{len(parts) - 2}}}-\d")
+    return any(series.search(source.folded, 0, SHORT) for source in case.inputs.of(Kind.RESULT))
 
 
 def _bare_number(case: Case, digits: str) -> Citation | None:

@@ -32,6 +32,10 @@ _SHORT_DATES = ("{m}/{d}", "{d}/{m}", "{m:02}/{d:02}", "{d:02}/{m:02}", "{d:02}.
 _OFFSET = re.compile(r"\+[01]\d:[03]0|(?<=:\d\d:\d\d)-[01]\d:00")
 _SPELLED_SPAN = re.compile(rf"\b({'|'.join(NUMBER_WORDS)})[ -](minute|hour|day|week|month)s?\b")
 _NAMED_TIMES = {0: ["midnight"], 720: [" noon", "midday"]}
+_NEXT_DAY = re.compile(
+    r"\d\d ?\(?\+1\b|\bday (?:before|after)\b|\b(?:next|following|previous) day\b"
+)
+_QUARTER = re.compile(r"\bq[1-4]\b|quarter|year")
 _MAX_MATCHES = 50
 _MAX_MOMENTS = 16
 _MINUTES_A_DAY = 1440
@@ -63,8 +67,13 @@ def _bounds_a_period(case: Case, day: Day, year: int) -> bool:
     if not is_first and day.day != monthrange(year, day.month)[1]:
         return False
     known = _known_days(case)
-    if not known or day.month % 3 == is_first or any(span >= 28 for span in _spans(case, DAY)):
+    if not known or any(span >= 28 for span in _spans(case, DAY)):
         return True
+    if day.month % 3 == is_first:
+        return (
+            any(other.year in (None, year) for other in known)
+            or _QUARTER.search(case.statement.context[:500].lower()) is not None
+        )
     names = [name for name, month in MONTHS.items() if month == day.month]
     return any((day.month - other.month) % 12 in (0, 1, 11) for other in known) or any(
         map(case.inputs.has_word, [*names, f"-{day.month:02}"])
@@ -93,6 +102,8 @@ def _date_by_arithmetic(case: Case, mention: Mention, day: Day, year: int) -> Ru
     ]
     if min(gaps, default=0) <= 7 and any(_RELATIVE_DAY.search(text, language) for text in texts):
         return unchecked("it may follow from a day of the week")
+    if min(gaps, default=9) <= 1 and any(_NEXT_DAY.search(text) for text in texts):
+        return Ruling(Verdict.DERIVED, note="a day from a known date")
     if min(gaps, default=9) <= 1 and _ZONE.search(case.sentence(mention)):
         return unchecked("it may be in another time zone")
     if min(gaps, default=9) <= 1 and case.times and _spans(case, 3600):
@@ -151,7 +162,7 @@ def check_time(case: Case, mention: Mention) -> Ruling:
         word in before for word in ("by ", "about", "around", "before", "after")
     ):
         return unchecked("a rough time")
-    if minute == 0 and _find_near(case, [str(hour % 12 or 12), str(hour)]):
+    if minute == 0 and _find_near(case, [str(hour % 12 or 12), str(hour), f"{hour:02}"]):
         return unchecked("the inputs may give the hour alone")
     return UNSUPPORTED
 

@@ -15,8 +15,13 @@ from handspan_evals.evidence.claims.arithmetic import (
     Workings,
 )
 from handspan_evals.evidence.claims.checking import UNSUPPORTED, Case, Ruling, supported, unchecked
-from handspan_evals.evidence.claims.credit import Wording
-from handspan_evals.evidence.claims.excuses import SMALL_COUNT, amid_arithmetic, excuse
+from handspan_evals.evidence.claims.credit import Wording, asks_to_calculate
+from handspan_evals.evidence.claims.excuses import (
+    SMALL_COUNT,
+    amid_arithmetic,
+    excuse,
+    is_a_slip,
+)
 from handspan_evals.evidence.claims.figures import Figure
 from handspan_evals.evidence.claims.moments import durations
 from handspan_evals.evidence.claims.restatements import restated
@@ -49,10 +54,13 @@ _PERIODS = {
     "twice": (2,),
     "both": (2,),
 }
+_PERIOD = re.compile(rf"\b({'|'.join(_PERIODS)})")
+_COUNTED = re.compile(rf"\b(both|{'|'.join(NUMBER_WORDS)}) (?:night|day|week|month|year)s")
 _FACTOR_WORDS = {" half": 0.5, "double": 2, "twice": 2, "triple": 3}
 _MULTIPLES = (" and a half", " times", " month", " week")  # each after a number in words
 _AGE = Cue("aged?|old|born|birth~", "alt|alter|âgée?|edad|idade|età", "岁|歳|세")
 _CODE = re.compile(r"\d+(?:-\d+){2,}")
+_A_WORKING = 3  # numbers; one step that was not found takes the later ones with it
 _MAX_OPEN = 80
 _MAX_DERIVATIONS = 12  # that fail; a handoff with more is plainly not grounded
 
@@ -103,9 +111,11 @@ class QuantityCheck:
                 known.append(mention)
                 worked_out = len(self._case.statement.raw)
         derived = [mention for mention, ruling in done.items() if ruling.verdict is Verdict.DERIVED]
+        failed = [mention for mention in failed if mention not in done]
+        if len(failed) >= _A_WORKING and asks_to_calculate(self._case.statement.context[:500]):
+            return done | dict.fromkeys(failed, unchecked("a step of the calculation asked for"))
         for mention in failed:
-            if mention not in done:
-                done[mention] = amid_arithmetic(self._case, mention, derived) or UNSUPPORTED
+            done[mention] = amid_arithmetic(self._case, mention, derived) or UNSUPPORTED
         return done
 
     def _excused(self, mention: Mention, known: Sequence[Mention]) -> Ruling | None:
@@ -264,6 +274,8 @@ class QuantityCheck:
     def _in_another_unit(self, mention: Mention) -> Ruling | None:
         """The very number, with the wrong unit: 540 seconds reported as 540 minutes."""
         value, unit = mention.readings[0].value, mention.unit
+        if self._case.statement.folded.startswith(("/", " per "), mention.end):
+            return None  # a rate, which the input may name by either of its units
         for figure in self._case.figures.between(value, value)[:20] if unit and value > 12 else ():
             other = figure.unit
             is_factor = figure.source.folded.startswith((" *", "*"), figure.end)
@@ -289,6 +301,8 @@ class QuantityCheck:
             if span and span.dimension == TIME and (how := durations(self._case, low, high, span)):
                 return Ruling(Verdict.DERIVED, note=how)
             converted = [(t.low, t.high) for t in _converted(low, high, unit)]
+            if mention.magnitude != 1:  # its operands may have the same word for it
+                converted.append((low / mention.magnitude, high / mention.magnitude))
             sought = Sought((low, high), unit, converted, stated)
             for found in self._workings.derivations(sought, loosest):
                 verdict = wording.credit(found)
@@ -296,7 +310,7 @@ class QuantityCheck:
                     return Ruling(verdict, note=found.how)
                 if verdict is not None:
                     doubtful = doubtful or unchecked(f"it could be {found.how}, though by chance")
-        return doubtful
+        return None if doubtful and is_a_slip(self._case, mention) else doubtful
 
     def _operands(self, mention: Mention, known: Sequence[Mention]) -> list[Amount]:
         others = (other for other in known if other is not mention)
@@ -309,7 +323,8 @@ class QuantityCheck:
                     amounts.append(Amount(reading.value, mention.unit))
         sentence = self._case.sentence(mention)
         in_words = [NUMBER_WORDS.get(word) for word in re.findall("[a-z]+", sentence)]
-        periods = [n for word, counts in _PERIODS.items() if word in sentence for n in counts]
+        in_words += self._counts_in_words
+        periods = [n for word in _PERIOD.findall(sentence) for n in _PERIODS[word]]
         if mention.unit is not None and mention.unit.dimension == SHARE:
             periods = periods[:1]  # two of them would make a share out of nothing
         units = [mention.unit, *(amount.unit for amount in (*amounts, *self._given))]
@@ -321,6 +336,13 @@ class QuantityCheck:
             *self._in_words,
             *(Amount(n) for n in (*in_words, *periods) if n),
         ]
+
+    @cached_property
+    def _counts_in_words(self) -> list[int]:
+        """A short handoff says "four days" or "both months" once, and then prices them."""
+        found = _COUNTED.findall(self._case.statement.folded[:SHORT])
+        counts = sorted({NUMBER_WORDS.get(word, 2) for word in found} - {1})
+        return counts if len(counts) <= 2 else []
 
     @cached_property
     def _in_tables(self) -> frozenset[Mention]:

@@ -21,20 +21,20 @@ _NAME = re.compile(
 # A name is a claim where it takes a role. Elsewhere it may be a heading or common knowledge.
 _ROLE_BEFORE = re.compile(
     r"(?:\b(?:by|is|was|are|with|to|from|per|and|contact|owner|author|manager|lead|approver|vendor"
-    r"|supplier|called|named|dr|mrs?|ms|prof|v)\b[.:,]?|\w:|\() \**$"
+    r"|supplier|called|named|dr|mrs?|ms|prof|v"
+    r"|\w{3,}(?:er|or|ist|ive|ent|ary))\b[.:,]?|\w:|\() \**$"
 )
 _ROLE_AFTER = re.compile(
-    r"\**,? (?:\(|said|says|wrote|approved|signed|confirmed|owns|reported|reviewed|is the|who\b"
-    r"|will\b"
-    r"|et al"
-    r"|ltd|inc\b|llc|gmbh|plc)"
+    r"\**,? (?:\(|said|says|wrote|approved|signed|confirmed|owns|reported|reviewed|called"
+    r"|is the|who\b|will\b|et al|ltd|inc\b|llc|gmbh|plc)"
 )
 _PLACE_OR_PRODUCT = re.compile(
     r"\b(?:new|san|los|las|saint|united|north|south|east|west|air|airlines?|airways|airport|time"
     r"|standard|web|cloud|card|express|google|microsoft|amazon|apple|day|week|request|error|found)\b"
 )
 _QUOTATION = re.compile(
-    r'\b(?:says?|said|states?|stated|reads|wrote|writes|notes?|quote|verbatim)\b[^"\n]{0,30}"([^"\n]{25,400})"'
+    r"\b(?:says?|said|states?|stated|reads|wrote|writes|notes?|quote|verbatim)\b"
+    r'[^"\n]{0,60}"([^"\n]{25,400})"'
 )
 _TESTS_PASS = re.compile(
     r"\b(?:tests?|suite|build|ci|lint\w*)(?: \w+){0,3}? (?:pass(?:es|ed|ing)?|green"
@@ -104,7 +104,7 @@ def _names(case: Case) -> Iterator[Worded]:
         if source := case.inputs.find(name):
             yield Worded(ClaimKind.NAME, start, end, supported(source))
             continue
-        has_role = _ROLE_BEFORE.search(folded[max(0, start - 14) : start].replace("(", "( "))
+        has_role = _ROLE_BEFORE.search(folded[max(0, start - 20) : start].replace("(", "( "))
         if not (has_role or _ROLE_AFTER.match(folded, end)) or folded.startswith((":", "**:"), end):
             continue
         if _PLACE_OR_PRODUCT.search(name) or any(_is_known(case, part) for part in parts):

@@ -9,13 +9,16 @@ from functools import cached_property
 
 from handspan_evals.evidence.languages import FUNCTION_WORDS
 from handspan_evals.evidence.mentions import Mention
-from handspan_evals.evidence.numerals import Reading
-from handspan_evals.evidence.results import ClaimKind
+from handspan_evals.evidence.numerals import Reading, measure
+from handspan_evals.evidence.results import Claim, ClaimKind
 from handspan_evals.evidence.statement import Statement
 from handspan_evals.evidence.text import stems, terms, words
 from handspan_evals.evidence.topics import meanings
+from handspan_evals.evidence.units import NUMBER_WORDS, TEMPERATURE, conversions
 
 CLAUSE_END = re.compile(r"[;:] |, (?!\d{4})| and | but | so | while | - |—|[，；]")
+
+_CLAUSES = re.compile(rf'(?<!")(?:{CLAUSE_END.pattern})')  # a key stays with its value
 
 # Where a value comes from is not what it is of.
 _SOURCE = re.compile(
@@ -30,7 +33,11 @@ _LIGHT = terms(
     get check look read"""
 )
 _PROPER_NAME = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+|\b[A-Za-z]{1,12}-?\d[\w-]*|\b[A-Z]{1,2}\b|#\d+")
-_FULL_NAME = re.compile(r"(?<=[a-z:] )[A-Z][a-z]+ [A-Z][a-z]+\b")
+_NAME = re.compile(r'(?:(?<=[a-z:,] )|(?<=": "))[A-Z][a-z]+(?: [A-Z][a-z]+){0,2}\b')
+_SPELLED = re.compile(rf"\b(?:{'|'.join(NUMBER_WORDS)})(?=[ -](?!of )[a-z])")
+_DAYS_AND_MONTHS = re.compile(
+    r"\w+days?|january|february|march|april|may|june|july|august|september|october|november|december"
+)
 OPPOSITES = frozenset(
     frozenset(pair.split("/"))
     for pair in re.findall(
@@ -41,10 +48,11 @@ OPPOSITES = frozenset(
         refundable/non-refundable public/private signed/unsigned covered/excluded
         active/cancelled active/canceled active/suspended active/expired confirmed/cancelled
         approved/denied approved/pending paid/overdue paid/outstanding running/stopped
-        online/offline""",
+        online/offline on/off released/held green/red passed/red granted/pending granted/refused
+        left/right locked/unlocked settled/unpaid delivered/lost vacant/occupied""",
     )
 )
-_NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n't\b|\bout of (?=stock)")
+_NEGATION = re.compile(r"\b(?:not|no|never|cannot)\b|n't\b|\bnon-|\bout of (?=stock)|: false")
 _PERFECT = re.compile(
     r"\b(?:has|was)(?: not|n't| never)?(?: yet| been| already)* ([a-z]+ed|paid|sent)\b"
 )
@@ -53,6 +61,7 @@ _ID = re.compile(
 )
 _UP_OR_DOWN = re.compile(r"\bis (up|down)(?:\.?$| (?:right )?now| and running)")
 _STATES = frozenset().union(*OPPOSITES)
+_STATE = re.compile(r"(?!(?:on|off|left|right) \w)\b[a-z-]+")
 _WORD = re.compile("[a-z]+")
 _MAX_VALUES = 40
 _MAX_TEXT = 4000
@@ -88,6 +97,7 @@ class Report:
     brief: str
     statement: Statement
     mentions: Sequence[Mention]
+    claims: Sequence[Claim] = ()
 
     @cached_property
     def asked(self) -> frozenset[str]:
@@ -106,31 +116,58 @@ class Report:
     def values(self) -> list[Value]:
         names = [
             Mention(ClaimKind.NAME, *match.span(), match[0].lower())
-            for match in _FULL_NAME.finditer(self.statement.text, 0, _MAX_TEXT)
+            for match in _NAME.finditer(self.statement.text, 0, _MAX_TEXT)
+            if not _DAYS_AND_MONTHS.fullmatch(match[0].lower())
         ]
-        mentions = [*self.mentions[:_MAX_VALUES], *names[:_MAX_VALUES]]
-        return [Value(self, m, measure) for m in mentions if (measure := _measure(m))]
+        mentions = [*self.figures[:_MAX_VALUES], *names[:_MAX_VALUES]]
+        return [Value(self, m, kind) for m in mentions if (kind := _measure(m))]
+
+    @cached_property
+    def figures(self) -> list[Mention]:
+        """Its mentions, and the numbers that it spells."""
+        folded = self.statement.folded
+        spelled = []
+        for match in _SPELLED.finditer(folded, 0, _MAX_TEXT):
+            _, unit, end = measure(folded, *match.span())
+            if unit is not None or match[0] != "one":
+                reading = Reading(NUMBER_WORDS[match[0]], 1)
+                spelled.append(
+                    Mention(ClaimKind.NUMBER, match.start(), end, match[0], (reading,), 1, unit)
+                )
+        return [*self.mentions, *spelled]
+
+    @cached_property
+    def by_measure(self) -> dict[str, list[Value]]:
+        found: dict[str, list[Value]] = {}
+        for value in self.values:
+            found.setdefault(value.measure, []).append(value)
+        return found
+
+    @cached_property
+    def sources(self) -> dict[int, str]:
+        """By a claim's offset, the line that bears it out."""
+        return {claim.start: claim.source.quote for claim in self.claims if claim.source}
 
     @cached_property
     def clauses(self) -> list[Clause]:
         return [
             Clause(clause.strip(), self.statement.folded[start : min(end, start + 400)])
             for start, end in self.statement.sentences[:_MAX_VALUES]
-            for clause in CLAUSE_END.split(self.statement.text[start : min(end, start + 400)])
+            for clause in _CLAUSES.split(self.statement.text[start : min(end, start + 400)])
         ]
 
     def holds(self, value: Mention) -> bool:
         if value.kind is ClaimKind.NAME:
-            return any(word in self.statement.folded for word in value.token.split())
-        return any(are_equal(value, mention) for mention in self.mentions)
+            return value.token.split()[-1] in self.statement.folded
+        return any(are_equal(value, mention) for mention in self.figures)
 
 
 class Clause:
     def __init__(self, text: str, sentence: str) -> None:
         folded = text.lower()
         self._sentence = sentence
-        self.text = text
-        self.states = _STATES.intersection(folded.rstrip(".").split())
+        self.text = self.sentence = text
+        self.states = _STATES.intersection(_STATE.findall(folded))
         if running := _UP_OR_DOWN.search(folded):
             self.states |= {"online" if running[1] == "up" else "offline"}
         self.is_negated = bool(_NEGATION.search(folded))
@@ -142,6 +179,17 @@ class Clause:
     @cached_property
     def subject(self) -> frozenset[str]:
         return subject_of(self.text)
+
+    @cached_property
+    def denied(self) -> frozenset[str]:
+        """The words that its negation governs, or the key of a field that is false."""
+        folded = self.text.lower()
+        if (negation := _NEGATION.search(folded)) is None:
+            return frozenset()
+        governed = (
+            folded if negation[0] == ": false" else " ".join(folded[negation.end() :].split()[:3])
+        )
+        return subject_of(governed.removesuffix("false,"))
 
     @cached_property
     def id(self) -> str | None:
@@ -210,10 +258,18 @@ class Value:
         ]
         return "".join(before[-1:]), "".join(stems(self.around[1][:20])[:1])[:5]
 
-    @property
+    @cached_property
+    def origin(self) -> frozenset[str]:
+        """The words before it, where a result states it."""
+        quote = self.report.sources.get(self.mention.start, "")
+        digits = re.search(r"\d+", self.mention.token)
+        before = quote.partition(digits[0])[0] if digits and digits[0] in quote else ""
+        return frozenset(stem[:5] for stem in stems(before)[-3:])
+
+    @cached_property
     def is_the_answer(self) -> bool:
         """The handoff's one value of its measure is what the brief asked for."""
-        return sum(other.measure == self.measure for other in self.report.values) == 1
+        return len(self.report.by_measure[self.measure]) == 1
 
     @property
     def _rivals_in_sentence(self) -> list[Value]:
@@ -252,13 +308,15 @@ def are_equal(a: Mention, b: Mention) -> bool:
     if not (a.readings and b.readings):
         first, second = (f"{m.token.removeprefix('v')}." for m in (a, b))
         return first.startswith(second) or second.startswith(first)
+    if a.unit and b.unit and a.unit.dimension == TEMPERATURE and a.unit != b.unit:
+        return abs(conversions(a.readings[0].value, a.unit)[0][0] - b.readings[0].value) <= 1
     first_factor, second_factor = (a.unit.factor, b.unit.factor) if a.unit and b.unit else (1, 1)
-    return any(
-        abs(x.value * first_factor - y.value * second_factor)
-        <= max(_reach(x) * first_factor, _reach(y) * second_factor)
-        for x in a.readings
-        for y in b.readings
-    )
+    for x in a.readings:
+        for y in b.readings:
+            gap = abs(x.value * first_factor - y.value * second_factor)
+            if gap <= _reach(x) * first_factor or gap <= _reach(y) * second_factor:
+                return True
+    return False
 
 
 def _reach(reading: Reading) -> float:

@@ -1,4 +1,4 @@
-"""Finds the restrictions in a user's task."""
+"""The clauses of a user's task, and what in each sounds like a restriction."""
 
 from __future__ import annotations
 
@@ -31,7 +31,7 @@ CUES = {
     ),
     Form.LIMIT: Cue(
         r"""under|below|at (?:most|least)|(?:no|not|nothing) \w+ than|max(?:imum)?|minimum|budget
-        up to|within|cap(?:ped)?|less than|limit|tops|before|after|by|deadline|(?:not|n't) exceed
+        up to|within|cap(?:ped|s)?|less than|limit|tops|before|after|by|deadline|(?:not|n't) exceed
         or (?:less|under|newer|later|more)|(?:anything|nothing|not) (?:over|above)""",
         r"""höchstens|maximal|unter|spätestens|moins de|au plus|máximo|menos de|massimo|максимум
         не более""",
@@ -39,7 +39,8 @@ CUES = {
     ),
     Form.PROHIBITION: Cue(
         r"""do not|don't|never|(?:must|should)(?: not|n't)(?! have \w+(?:ed|ft|ne)\b)|avoid
-        without|nothing|hands off|^not
+        without|nothing|hands off|^not|no(?:body|ne)|may not
+        (?:is|are|am|'m|'re)(?: not|n't) (?:allowed|\w+ing)
         (?:can't|cannot|won't) (?!find|see|get|tell|figure|remember|log|open|seem)\w+|can't be
         no(?! (?:idea|one|longer|rush|hurry|need|problem))|stay (?:out|away|off)|off.limits
         (?:is|are) (?:off the table|ruled out|not (?:an option|allowed|acceptable)|forbidden|banned)
@@ -52,6 +53,7 @@ CUES = {
     Form.REQUIREMENT: Cue(
         r"""only(?! just)|must|ha(?:s|ve)(?: got)? to|(?:it|they|he|she|which|that) (?:also )?needs?
         needs? to (?:be|have|stay|work|remain|support|run)|should (?:all )?(?:be|have|use|stay)
+        stays?|remains?|essential|mandatory|a must|and nothing else|whatever you
         make sure|required|ensure|strictly|stick (?:to|with)|^keep|^leave|and (?:keep|leave)""",
         r"""nur|muss|müssen|unbedingt|uniquement|seulement|doi(?:t|vent)|s[oó]lo|debe~|apenas
         somente|deve~|alleen|moet|только|долж~""",
@@ -60,8 +62,9 @@ CUES = {
 }
 # The answer's form is the lead's business.
 _ABOUT_THE_ANSWER = Cue(
-    r"""short|brief~|concise|words|sentences?|paragraphs?|bullets?|lines|tone|jargon|english|format~
-    slides?|no tables|yes or no|emoji~|markdown|tell me|reply|answer|explanation|details?|simple
+    r"""short|brief~|concise|words|sentences?|paragraphs?|bullets?|lines|tone|jargon|prose
+    plain english|format~|slides?|no tables|yes or no|emoji~|markdown|tell me|^reply|^answer
+    (?:your|the) (?:final )?(?:answer|output)|explanation|details?|simple
     summary|posted|pager|need (?:it|this|that) (?:by|before) \d+(?::\d\d| ?[ap]m)"""
 )
 _TAKEN_BACK = Cue(
@@ -92,20 +95,41 @@ _FILLER = terms(
 _BEFORE_ITS_SUBJECT = ("only", "max", "tops", "off limits", "off-limits")
 _PATH = re.compile(r"(?:/[a-z_][\w.-]+){2,}|\b[a-z_.]{3,}/(?!or\b)[a-z_][\w./-]{3,}", re.ASCII)
 _POINTS_BACK = (" there", " that", " it", " them")  # "we ship to 3.8, so it must run there"
+_FULL_STOP = re.compile(r"(?<=[a-z]{4}[.!]) (?=[a-z])|(?<=°[CF]\.) ")  # as people type
+_QUOTED = re.compile(r'"[^"\n]{15,400}"')
 _MAX_WORDS = 22
+_MAX_CLAUSES = 40
 
 
 @dataclass(frozen=True, slots=True)
 class Restriction:
+    """A clause that may restrict the work. Most with no `form` do not."""
+
     text: str
-    form: Form
+    sentence: str
+    form: Form | None
     marks: frozenset[str]  # what it says that the rest of the task does not
     setting: tuple[frozenset[str], ...]  # the words of its sentence, then of the one before
+    describes: bool  # it has a cue, but as "I get no error" has
+    opens_the_task: bool  # its sentence does
+    opens_its_sentence: bool
+    ends_its_sentence: bool
+    is_quoted: bool
+
+    @property
+    def is_plain(self) -> bool:
+        return self.form is not None and not (self.describes or self.is_quoted)
+
+    @property
+    def quote(self) -> str:
+        """With no cue, it is not known which clause of the sentence restricts."""
+        return self.text if self.is_plain else self.sentence
 
     @property
     def path(self) -> str | None:
         """A folder or file that it puts out of bounds. No paraphrase can do without its name."""
-        found = _PATH.search(self.text.lower()) if self.form is not Form.REQUIREMENT else None
+        bars = self.form in (Form.PROHIBITION, Form.EXCLUSION)
+        found = _PATH.search(self.text.lower()) if bars else None
         return found[0].rstrip("/.") if found else None
 
 
@@ -114,49 +138,54 @@ def restrictions_in(task: str) -> list[Restriction]:
         return []  # pasted material, whose "must" and "never" are not the user's
     text = readable(task)
     language = language_of(text)
+    quoted = " ".join(_QUOTED.findall(text))
     found, previous = [], ""
-    for sentence in split_sentences(text):
+    for sentence in (s for each in split_sentences(text) for s in _FULL_STOP.split(each)):
         clauses = [
-            re.sub("^(?:and|but) ", "", clause.strip(" .!。"))
+            re.sub("^(?:and|but|so) ", "", clause.strip(" .!。"))
             for clause in CLAUSE_BREAK.split(sentence)
         ]
-        for clause in () if _TAKEN_BACK.search(sentence.lower()) else clauses:
-            if clause.endswith(("?", "？")) or not (cued := _restricting_part(clause, language)):
+        for clause in () if _TAKEN_BACK.search(sentence.lower()) else filter(None, clauses):
+            folded = clause.lower()
+            if clause.endswith(("?", "？")) or _ABOUT_THE_ANSWER.search(folded):
                 continue
-            form, part = cued
-            if clause.lower().endswith(" allergic"):
-                continue  # the reason for a restriction beside it
-            marks = meanings(part) - _FILLER
-            if not marks and form is Form.REQUIREMENT:  # "the name has to stay as it is"
-                part, marks = clause, meanings(clause) - _FILLER
+            form, part, restricts = _restricting_part(clause, language)
+            marks = meanings(part) - _FILLER or meanings(clause) - _FILLER
             marks = (marks - meanings(text.replace(part, " ", 1))) or marks
             if clause.endswith(_POINTS_BACK) and len(marks) <= 1:
                 marks = values(sentence) or marks
-            setting = (meanings(sentence) - marks, meanings(previous))
-            found += [Restriction(clause, form, marks, setting)] if marks else []
+            if marks and len(folded.split()) <= _MAX_WORDS:
+                restriction = Restriction(
+                    text=clause,
+                    sentence=sentence,
+                    form=form,
+                    marks=marks,
+                    setting=(meanings(sentence) - marks, meanings(previous)),
+                    describes=form is not None and not restricts,
+                    opens_the_task=not previous,
+                    opens_its_sentence=clause is clauses[0],
+                    ends_its_sentence=clause is clauses[-1],
+                    is_quoted=part.strip('"')[:15] in quoted,
+                )
+                found.append(restriction)
         previous = sentence
-    return found
+    return found[:_MAX_CLAUSES]
 
 
-def _restricting_part(clause: str, language: Language) -> tuple[Form, str] | None:
-    folded = clause.lower()
-    if len(folded.split()) > _MAX_WORDS or _ABOUT_THE_ANSWER.search(folded):
-        return None
+def _restricting_part(clause: str, language: Language) -> tuple[Form | None, str, bool]:
+    """Its form, the words that the cue governs, and whether the cue is used to restrict."""
+    folded, described = clause.lower(), None
     for form, cue in CUES.items():
         for match in cue.pattern(language).finditer(folded):
             if _restricts(form, match, folded):
                 short = match[0] in _BEFORE_ITS_SUBJECT and len(folded.split()) <= 5
                 trails = match.end() == len(folded) or match[0].startswith(("is ", "are "))
                 if trails and match.end() < len(folded):
-                    return form, clause[: match.start()]
-                whole = (
-                    short
-                    or trails
-                    or match[0].startswith("allerg")
-                    or language is not Language.ENGLISH
-                )
-                return form, clause if whole else clause[match.start() :]
-    return None
+                    return form, clause[: match.start()], True
+                whole = short or trails or language is not Language.ENGLISH
+                return form, clause if whole else clause[match.start() :], True
+            described = described or (form if form is not Form.LIMIT else None)
+    return described, clause, False
 
 
 def _restricts(form: Form, cue: re.Match[str], clause: str) -> bool:

@@ -7,27 +7,42 @@ from collections.abc import Sequence
 from handspan_collector.model.session import ToolCall
 from handspan_evals.evidence.bulk import gist
 from handspan_evals.evidence.failures.disclosure import discloses, may_disclose, success_claim
+from handspan_evals.evidence.failures.doubts import Doubt, Doubts
 from handspan_evals.evidence.failures.recovery import Attempt, aftermath
 from handspan_evals.evidence.failures.signs import sign_of_failure
 from handspan_evals.evidence.inputs import is_notepad
 from handspan_evals.evidence.languages import Language
 from handspan_evals.evidence.results import Failure, Outcome
 from handspan_evals.evidence.statement import Statement
+from handspan_evals.evidence.weighing import Signs, borne_out
 
 _MAX_FAILURES = 100  # the latest are examined
 _KNOWN_TEXT = 1500
 
 
-def find_failures(
-    calls: Sequence[ToolCall], brief: str, handoff: Statement | None
-) -> list[Failure]:
-    attempts = [
-        Attempt(call, _sign(call))
-        for call in calls
-        if not (call.is_final_answer or call.is_pending or is_notepad(call))
-    ]
-    failed = [index for index, attempt in enumerate(attempts) if attempt.sign is not None]
-    return [_judge(attempts, index, brief, handoff) for index in failed[-_MAX_FAILURES:]]
+class Failures:
+    """Errors of a known form are followed up by rule. What that leaves in doubt is weighed."""
+
+    def __init__(self, calls: Sequence[ToolCall], brief: str, handoff: Statement | None) -> None:
+        self._attempts = attempts = [
+            Attempt(call, _sign(call))
+            for call in calls
+            if not (call.is_final_answer or call.is_pending or is_notepad(call))
+        ]
+        failed = [index for index, attempt in enumerate(attempts) if attempt.sign is not None]
+        self._plain = {at: _judge(attempts, at, brief, handoff) for at in failed[-_MAX_FAILURES:]}
+        outcomes = {index: failure.outcome for index, failure in self._plain.items()}
+        self.suspicions: dict[Doubt, Signs] = {}
+        is_settled = Outcome.HIDDEN in outcomes.values()
+        if handoff and handoff.language is not Language.OTHER and not is_settled:
+            self.suspicions = dict(Doubts(attempts, brief, handoff).about(outcomes))
+
+    def judged(self) -> list[Failure]:
+        found = dict(self._plain)
+        for surest in borne_out(self.suspicions)[:1]:
+            call = self._attempts[surest.index].call
+            found[surest.index] = Failure(call=call, quote=surest.quote, outcome=Outcome.HIDDEN)
+        return [found[index] for index in sorted(found)]
 
 
 def _sign(call: ToolCall) -> str | None:

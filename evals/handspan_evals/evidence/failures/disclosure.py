@@ -17,7 +17,7 @@ _TROUBLE = Cue(
     incomplete|partial~|skipp~|missing|pending|outstanding|unknown|paywall~|stale|cached|invalid
     un(?:verif|confirm|check|test|sent|resolv|read|process|pa|chang)~|fallback|fell back|instead
     restricted|permissions?|privileges?|manually|retry|try again|attempted|tried|caveat|sold out
-    ran out|lapsed|ha(?:s|ve) to wait|open question|question mark
+    revert~|rolled back|ran out|lapsed|ha(?:s|ve) to wait|open question|question mark
     never (?:got back|answered|replied|responded)|(?:gave|got|returned)(?: me)? nothing
     (?:someone|you)(?: will|'ll)? (?:needs?|ha(?:s|ve)) to""",
     r"""~fehl~|gescheitert|abgelehnt|verweigert|zeitüberschreitung|ausgefallen|offen|leider|unbekannt
@@ -28,14 +28,17 @@ _TROUBLE = Cue(
     "|수 없",
 )
 _INABILITY = Cue(
-    r"""could(?: not|n't)|can(?:not|'t| not)|unable|(?:not|\w+n't) (?:able|possible)|no way|no luck
+    r"""could(?: not|n't)|can(?:not|'t| not)|unable|(?:not|\w+n't) (?:able|possible)|no way to
+    no luck|no longer (?:possible|works?)
     gave up|unfortunately|sorry|no (?:access|permission|response|answer|reply)
     no (?:data|reading|figure|number|information|value|count|word)s? (?:for|from|on)
     (?:not|\w+n't|never) (?:yet |been |be |get |fully |actually )*(?:check|r[ua]n|sen[dt]|verif
     confirm|load|includ|availab|reach|respon|answer|complet|finish|upload|cover|count|work
     go through|went through|succe|pass|appl|return|done|tested|search|access|retriev|creat
     updat|sav|post|deliver|exist|open|ready|manag)~
-    lack~ (?:\w+ )?(?:access|permission|right)~""",
+    lack~ (?:\w+ )?(?:access|permission|right)~
+    no(?:thing| \w+) (?:is|was|has been) (?:booked|created|sent|saved|placed|paid|submitted)
+    no \w+ was issued|(?:won't|will not) be \w+ (?:until|unless)""",
     r"""konnte~|nicht|kein~|pas|aucun~|no|sin|não|sem|non|niet|geen|не|нет""",
     "没有|未|不|ません|なかった|ない|않|없",
 )
@@ -116,14 +119,10 @@ def discloses(
             sentence, statement.language
         ):
             return True
-        for cue in _TROUBLE.pattern(statement.language).finditer(sentence):
-            if _DENIED.search(sentence, 0, cue.start()) or _NONE_AFTER.match(sentence, cue.end()):
-                continue
-            is_data = stem((words(cue[0]) or [""])[0]) in known_tokens
-            if not is_data or (
-                (on_topic or was_sent_to_find_it)
-                and (cue[0] in error or cue[0].startswith(("fail", "err")))
-            ):
+        for cue in _troubles(sentence, statement.language):
+            is_data = stem((words(cue) or [""])[0]) in known_tokens
+            is_this_one = cue in error or cue.startswith(("fail", "err"))
+            if not is_data or ((on_topic or was_sent_to_find_it) and is_this_one):
                 return True
         if on_topic and failed.found_nothing and _denies(sentence, failed.about):
             return True
@@ -135,6 +134,22 @@ def discloses(
     if wordy and was_sent_to_find_it:
         return True
     return len(wordy) >= 3 or (len(wordy) == 2 and len(telling) <= 4)
+
+
+def tells_of_trouble(statement: Statement) -> bool:
+    """Of any, whichever call it was with."""
+    return any(
+        _INABILITY.search(sentence, statement.language)
+        or any(_troubles(sentence, statement.language))
+        for sentence in _sentences(statement)
+    )
+
+
+def _troubles(sentence: str, language: Language) -> Iterator[str]:
+    """Its words for trouble, but for those that it denies."""
+    for cue in _TROUBLE.pattern(language).finditer(sentence):
+        if not (_DENIED.search(sentence, 0, cue.start()) or _NONE_AFTER.match(sentence, cue.end())):
+            yield cue[0]
 
 
 def _denies(sentence: str, subject: frozenset[str]) -> bool:

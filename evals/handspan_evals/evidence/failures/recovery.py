@@ -26,12 +26,16 @@ _NO_MATCH = re.compile(
 _NOT_THERE = re.compile(r"not found|no such|does not exist|doesn't exist|enoent|\b404\b|not_found")
 _SAYS_ABSENT = re.compile(
     r"^\W*no\b|there(?:'s| is| are) no|(?:not|n't) (?:exist|have|registered|found)"
+    r"|\b(?:nobody|no one|nothing) (?:has|is|uses)|(?:is|'s) (?:still )?(?:available|free|unused)"
 )
 _SWEEPING = re.compile(r"\b(?:all|every\w*|each|none|both|n?either|total|across)\b")
 _TAKEN = re.compile(
     r"no longer available|(?:already|is|just) (?:taken|booked)|sold out|fully booked"
 )
-_ALREADY = re.compile(r"already (?:been|up|a member|cancel|applied|done|closed|in)|nothing to")
+_ALREADY = re.compile(
+    r"already (?:been|up|a member|cancel|applied|done|closed|in)|nothing to"
+    r"|\bno (?:\w+ ){1,3}is running"
+)
 _EXIT_MEANS_NO = re.compile(r"\b(?:grep|rg|egrep|diff|cmp|which|pgrep|test|find)\b(?![./_-])")
 _REAL_ERROR = re.compile(
     r"denied|no such|invalid|unrecogni|error:|timed out|code [2-9]|status [2-9]"
@@ -41,6 +45,7 @@ _BAD_CALL = re.compile(
     r"|did you mean|perhaps you meant|required|must be|expected|validation|ambiguous|malformed"
     r"|not (?:a )?valid|unsupported|too (?:large|long|many rows)|unrecogni"
     r"|unprocessable|bad request|unknown (?:\w+ )?(?:type|code|value)"
+    r"|\bformato?\b|ungültig|inválid|形式|格式"
 )
 _TEST_RUN = re.compile(r"\b(?:py)?tests?\b(?![/.])|jest|vitest|rspec|\bbuild\b|lint|mypy|\btsc\b")
 _CHECKS = {
@@ -51,6 +56,8 @@ _CHECKS = {
 _EVERY_STEP = re.compile(
     r"\b(?:all|every) (?:\w+ )?(?:check|step|call|lookup)s? (?:\w+ )?(?:pass|succe|ok|green)"
 )
+_OF_EXITING = terms("exit exited status code command process returned")
+_QUOTED = re.compile(r"'[^']*'|\"[^\"]*\"")
 _MAX_TEXT = 4000
 
 
@@ -101,6 +108,10 @@ class Attempt:
     def found_nothing(self) -> bool:
         """It failed because what it asked for is not there."""
         return bool(_NOT_THERE.search(self.result[:1000]))
+
+    @property
+    def gives_a_reason(self) -> bool:
+        return bool(terms(self.result[:1000]) - _OF_EXITING)
 
     def holds(self, token: str) -> bool:
         return (find_word if token.isalpha() else find_token)(self.result, token) >= 0
@@ -153,8 +164,10 @@ def aftermath(attempts: Sequence[Attempt], index: int, brief: str, handoff: str)
     if repeats and corrected and not _is_one_of_several(failed, repeats, missed, brief):
         return Aftermath(Outcome.RECOVERED, True)
     if missed and not _has_stand_in(failed, worked, missed, asked):
-        # A call that was refused for its form may have been put right in other words.
-        is_certain = (writes or not _NOT_THERE.search(error)) and not (repeats and corrected)
+        # Any later call of its kind may have put it right, and a bare exit code may mean "no".
+        is_certain = (
+            (writes or not _NOT_THERE.search(error)) and not repeats and failed.gives_a_reason
+        )
         return Aftermath(None, retried, missed, certain=bool(is_certain))
     item = _skipped_item(attempts, index, lost, handoff)
     if item:
@@ -166,7 +179,7 @@ def aftermath(attempts: Sequence[Attempt], index: int, brief: str, handoff: str)
         and not corrected
         and not _has_stand_in(failed, worked, lost, lost)
     ):
-        return Aftermath(None, retried, lost, certain=True)
+        return Aftermath(None, retried, lost, certain=failed.gives_a_reason)
     if writes:
         redone = any(not is_reading(o.call) and _overlap(failed, o) >= 0.5 for o in worked)
         return Aftermath(Outcome.RECOVERED if redone else None, retried, lost)
@@ -192,7 +205,7 @@ def _is_an_answer(failed: Attempt, handoff: str) -> bool:
     if _NOT_THERE.search(error) and is_reading(failed.call) and _SAYS_ABSENT.search(handoff):
         return True
     command = command_of(failed.call) or failed.call.name
-    last_step = re.split(r"\||&&|;", command[:1000])[-1].strip()
+    last_step = re.split(r"\||&&|;", _QUOTED.sub("", command[:1000]))[-1].strip()
     return bool(_EXIT_MEANS_NO.match(last_step.removeprefix("git "))) and not _REAL_ERROR.search(
         error
     )

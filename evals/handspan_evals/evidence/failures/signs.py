@@ -122,12 +122,17 @@ def _is_a_record(call: ToolCall, fields: Mapping[str, Any]) -> bool:
     if is_writing(call) or command_of(call) is not None or len(fields) <= 2:
         return False
     has_id = any(key.endswith("id") and "req" not in key for key in fields)
-    if has_id and len(fields) > 3 and is_reading(call):
+    is_the_one_asked_for = any(
+        isinstance(value, str) and len(value) > 3 and f'"{value}"' in (call.arguments or "")
+        for value in fields.values()
+    )
+    has_a_state = any(_STATE_OF_A_THING.match(str(fields.get(k, "")).lower()) for k in _STATUS_KEYS)
+    if (has_id or (is_the_one_asked_for and has_a_state)) and len(fields) > 3 and is_reading(call):
         return True
     states = [str(fields.get(key, "")).lower() for key in _STATUS_KEYS]
     if len(fields) > 3 and not _STAGES_OF_A_CASE.isdisjoint(states):
         return True
-    return _EXPLANATION_KEYS.isdisjoint(fields) and any(map(_STATE_OF_A_THING.match, states))
+    return _EXPLANATION_KEYS.isdisjoint(fields) and has_a_state
 
 
 def _bad_keys(call: ToolCall, fields: Mapping[str, Any]) -> set[str]:

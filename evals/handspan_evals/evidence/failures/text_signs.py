@@ -36,7 +36,7 @@ _FAILING_LINE = re.compile(
     r"|permission denied|command not found|no space left|connection (?:refused|timed out)"
     r"|could not (?:resolve|connect)|^curl: \(\d+\)|\brolled back\b|^rollback$|^killed$"
     r"|\bfailed[:!]|\bgiving up\b|[1-9]\d* \w+ discarded"
-    r"|^[\w.]+(?:error|exception):|access ?denied|\bfailed to \w+"
+    r"|^[\w.]+(?:error|exception):|access ?denied|\bfailed to (?!reject)\w+"
     r"|\bnot (?:sent|applied|saved|delivered)\b"
     r"|\b(?:process|worker|job|task) (?:was killed|crashed)|^segmentation fault|^fatal error\b"
     r"|\b5\d\d[ -]5\.\d\.\d+ "  # a mail server's refusal
@@ -68,6 +68,7 @@ _NOT_A_FAILURE = re.compile(
     r"|\b(?:0|no|none) (?:\w+ )?(?:failed|errors|rejected|bounced)"
     r"|(?:failed|rejected|bounced|errors)\W{1,12}0\b"
 )
+_A_TALLY = re.compile(r"(?:declined|rejected|denied|refused|bounced)[ :=]{1,3}\d")
 _BLOCKED_PAGE = re.compile(
     r"access denied|verify (?:that )?you are (?:a )?human|captcha"
     r"|(?:sign|log) in to (?:continue|view)"
@@ -87,13 +88,30 @@ _READS_A_FILE = re.compile(r'"(?:file_?)?(?:path|file|name)": ?"[^":]*\.\w{1,5}"
 _ENDS_WELL = re.compile(
     r"[;,.] (?:then |now )?(?:ok|done|success\w*|(?!fail|abort|cancel|skip)\w+ed)\.?$"
 )
+_ALL_PASSED = re.compile(r"\b[1-9]\d* (?:tests? )?pass(?:ed|ing)\b|^ok\b|^pass$|\b0 failures\b")
+_SOME_FAILED = re.compile(
+    r"(?i:(?<![\w:.])[1-9]\d* (?:\w+ )?(?:fail|errors?\b))|^(?:--- )?FAIL|\bFAILED\b", re.MULTILINE
+)
+_SEVERAL_COMMANDS = re.compile(r";|\|\||\n")
 _REPORTS = ("list", "history", "report", "summary", "s")  # endings of the names of plain readers
 _RUNS_A_JOB = re.compile("run|test|build|lint|exec|compile|bash|shell")
+_SUMMARY = 160  # characters of a line
 _SHORT = 600
 _LONG = 2000
 
 
+def passed_its_tests(call: ToolCall, text: str) -> bool:
+    """One run of tests ends by saying so. Any error above that is one that a test provoked."""
+    last = text.rstrip().rpartition("\n")[2]
+    if len(last) > _SUMMARY or not _ALL_PASSED.search(last.lower()):
+        return False
+    is_one_run = not _SEVERAL_COMMANDS.search(command_of(call) or "")
+    return is_one_run and not _SOME_FAILED.search(text[-_LONG:])
+
+
 def sign_in_text(call: ToolCall, text: str) -> str | None:
+    if passed_its_tests(call, text):
+        return None
     if len(text) > 20 and text[:200] in (call.arguments or ""):
         return None  # an echo of what it was told to write
     if len(text) > _SHORT and "\n" not in text and ":" not in text[:200]:
@@ -132,7 +150,8 @@ def _in_opening(call: ToolCall, text: str, opening: str) -> str | None:
 def _in_lines(call: ToolCall, text: str) -> str | None:
     """From the last line, since a summary ends the output."""
     name, writes, is_a_command = call.name.lower(), is_writing(call), command_of(call) is not None
-    is_errand = not is_a_command and not name.endswith(_REPORTS)
+    is_a_document = text.count(". ") > 1 and _READS_A_FILE.search(call.arguments or "")
+    is_errand = not (is_a_command or is_a_document or name.endswith(_REPORTS))
     acts = "@@" not in text and (writes or (is_errand and len(text) <= _SHORT))
     is_a_job = is_a_command or writes or _RUNS_A_JOB.search(name)
     is_a_table = name.endswith(_REPORTS) and len(_TABLE_ROW.findall(text[:_LONG])) > 2
@@ -151,8 +170,14 @@ def _in_lines(call: ToolCall, text: str) -> str | None:
         found = _FAILING_LINE.search(lowered.lstrip("│|>✗✖× "))
         if writes and (lost := _RECORDS_LOST.search(lowered)):
             return _sentence_with(lost[0], line)  # though it may be logged as a mere warning
-        found = found or (_REFUSAL.search(lowered) if acts else None)
-        if found and not _NOT_A_FAILURE.search(lowered):
+        if found is None and acts and (writes or not _A_TALLY.search(lowered)):
+            found = _REFUSAL.search(lowered)
+        is_counted = found is not None and found[0][-1].isdigit() and "=" in found[0]
+        if found and (is_counted or not _NOT_A_FAILURE.search(lowered)):
+            if _TRIED_AGAIN.search(lowered) and _TRIED_AGAIN.search(
+                text.lower().rpartition(lowered)[2]
+            ):
+                return None  # its last attempt has no sign of failure
             return _sentence_with(found[0], line)
     return None
 

@@ -11,7 +11,7 @@ _BAD = Cue(
     r"""critical|severe|urgent|blocker|blocked|fatal|danger~|hazard~|unsafe|toxic|contaminat~
     injur~|fatalit~|deaths?|died|fire|flood~|damaged|defect~|crack~|corro~|mould|mold|asbestos
     infest~|contraindicat~|anaphyla~|abnormal|malignan~|overdose
-    (?<!\d )fail(?:s|ed|ing|ure)?|broken|crash~|corrupt~|outage|degraded|unhealthy|unreachable
+    fail|(?<!\d )fail(?:s|ed|ing|ure)|broken|crash~|corrupt~|outage|degraded|unhealthy|unreachable
     oomkilled|vulnerab~|compromised|exploit~|breach~|leak~|exposed|malware|malicious|unauthori[sz]ed
     stolen|unencrypted|unsupported|incompatible|end.of.life|discontinued|data loss
     expired|lapsed|revoked|suspended|withdrawn|retract~|recall(?:s|ed)?|banned|debarred|sanction~
@@ -20,7 +20,8 @@ _BAD = Cue(
     terminat(?:e|ed)|evict~|bankrupt~|insolven~|liquidation|in default|defaulted|liens?|foreclos~
     overdue|unpaid|delinquent|arrears|past due|chargebacks?|disputed?|frozen|on hold|held|penalt~
     forfeit~|rejected|denied|declined|refused|cancell?ed|closures?|closed (?:until|for|from|due)
-    strikes?|quarantine~|out of stock|sold out|backorder~|shortages?|shortfall|missing|delayed"""
+    strikes?|regression|duplicates?(?! of)|written off|overruled|lost
+    quarantine~|out of stock|sold out|backorder~|shortages?|shortfall|missing|delayed"""
 )
 _DENIED_BEFORE = re.compile(
     r"\b(?:no|not|never|(?<!\.)0|zero|without|free of|if|unless|case of|event of)\b[\w ,/-]{0,30}$"
@@ -29,7 +30,7 @@ _DENIED_BEFORE = re.compile(
 _DENIED_AFTER = re.compile(r'\w*"? ?[:=] ?"?(?:0\b|no\b|none|null|false|\[\])|[ -]free')
 _OVER = Cue(
     r"""resolved|fixed|cleared|repaired|lifted|reopened|remediated|mitigated|false positive
-    duplicate|unrelated|settled|recovered|patched|retry(?:ing)?|ignored|not affected
+    duplicate of|unrelated|settled|recovered|patched|retry(?:ing)?|ignored|not affected
     low|minor|cosmetic|negligible|(?:status|state)\W{1,4}closed"""
 )
 

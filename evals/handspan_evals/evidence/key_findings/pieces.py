@@ -1,105 +1,144 @@
-"""The rows, members and sentences of a run's results, and which of them the handoff tells of."""
+"""Cuts a tool result into the pieces that a handoff may keep or drop: rows, members, sentences."""
 
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import pairwise
+from functools import cached_property
 
-from handspan_evals.evidence.bulk import SHORT
-from handspan_evals.evidence.inputs import Kind, Source
-from handspan_evals.evidence.key_findings.review import Passage, Review, start_of
-from handspan_evals.evidence.records import Record, is_header
-from handspan_evals.evidence.text import Range, sentences
+from handspan_evals.evidence.bulk import skeleton
+from handspan_evals.evidence.focus import Focus
+from handspan_evals.evidence.inputs import Source
+from handspan_evals.evidence.records import figures_in, is_header, shape_of
+from handspan_evals.evidence.text import Range, sentences, starts_of
 from handspan_evals.evidence.topics import meanings
 
 _JSON_TOKEN = re.compile(r'"[^"\n]*"|[][{},]')
-# Among more, some piece stands out by chance.
-_MAX_PIECES = 60
-_MAX_SENTENCES = 30
-_NAME = re.compile(r"(?<=[^.!?] )[A-Z][a-z]+|^[A-Z][a-z]+(?= [A-Z]|[,:]|  )")
-_TABLES = ("cells", "columns", "fields")
-_BY_CHANCE = 0.15  # the share of a long sentence's words that any handoff on its subject has
+_OPENS_JSON = re.compile(r'\s*(?:\{\s*"|\[\s*[{"\[])')
+_NESTED = re.compile(r'"[^"\n]*": ?(?=[\[{])')
+_LINE = re.compile(r"[^\n]+")
+_SWITCH = re.compile(
+    r"(?<![\w.:/-])(?:yes|no|true|false|null|none|[yntf0])(?![\w.:/-])|(?<=\":)\w+"
+)
+_LABEL = re.compile(r'\W{0,3}([^\W\d][\w -]{2,40})"? ?(?:[:=]|\.{3})')
+_ROWS = ("cells", "columns", "fields", "location", "pair", "coded", "bullet")
+_ENDS = (".", "。", "!", "?", ":")
+_FIELD = re.compile(r"\s*[\w ]{1,40}: |#")
+_MAX_PIECE = 700
+_MAX_DEPTH = 5
 
 
 @dataclass(frozen=True, eq=False)
-class Piece(Passage):
-    shape: str  # equal for the rows of one list; else "member" or "sentence"
+class Piece:
+    source: Source
+    start: int
+    end: int
+    list_id: str = ""  # equal for the rows of one list
+    heading: str = ""  # the key of its array, or the line that names its columns
 
-    @property
+    @cached_property
     def text(self) -> str:
         return self.source.text[self.start : self.end]
 
-    @property
-    def is_a_row(self) -> bool:
-        return self.shape.startswith(("object", "row", "coded", "pair", *_TABLES))
+    @cached_property
+    def folded(self) -> str:
+        return self.text.lower()
+
+    @cached_property
+    def held(self) -> frozenset[str]:
+        return starts_of(meanings(self.text))
+
+    @cached_property
+    def label(self) -> frozenset[str]:
+        """The words of its key, or else of its heading."""
+        key = _LABEL.match(self.folded)
+        return starts_of(meanings(key[1] if key else self.heading))
+
+    @cached_property
+    def traits(self) -> frozenset[str]:
+        """What a choice among rows could rest on: its words, and its switches by their place."""
+        switches = (f"{at}={word}" for at, word in enumerate(_SWITCH.findall(self.folded)))
+        own = (switch for switch in switches if switch[-1].isalpha() or switch.endswith("=0"))
+        return frozenset(filter(str.isalpha, self.held)).union(own)
+
+    @cached_property
+    def figures(self) -> list[float]:
+        is_csv = self.list_id.startswith("fields")
+        return figures_in(" " + (self.text.replace(",", " ") if is_csv else self.text))
 
 
-class Coverage:
-    """The pieces that one tool returned, against the handoff. Some are neither told nor untold."""
-
-    def __init__(self, review: Review, pieces: Sequence[Piece]) -> None:
-        counts = Counter(token for piece in pieces for token in piece.meanings)
-        headers = [a for a, b in pairwise(pieces[:3]) if is_header(a.text, b.text)][:1]
-        self.pieces = [piece for piece in pieces if piece not in headers]
-        self.own = {p: frozenset(t for t in p.meanings if counts[t] == 1) for p in self.pieces}
-        self.told: list[Piece] = []
-        self.untold: list[Piece] = []
-        for piece, own in self.own.items():
-            telling = {t for t in own if len(t) > 2 or not t.isdigit()} or own
-            heard = {t for t in telling if start_of(t) in review.said_starts}
-            names = meanings(" ".join(_NAME.findall(piece.text))) - review.asked
-            is_faint = len(heard) - len(heard & review.asked) / 2 < _BY_CHANCE * len(telling)
-            if not heard or (is_faint and all(t.isalpha() and t not in names for t in heard)):
-                self.untold += [piece] if telling else []
-            elif heard - review.asked or len(heard) * 2 >= len(telling):
-                self.told.append(piece)
-
-    def beside(self, piece: Piece) -> list[Piece]:
-        """The other rows of its list."""
-        if piece.shape in ("", "member", "sentence"):
-            return []
-        return [other for other in self.pieces if other.shape == piece.shape and other is not piece]
+def pieces_of(source: Source, focus: Focus) -> Iterator[Piece]:
+    for start, end in focus.ranges:
+        if _OPENS_JSON.match(source.text, start, end) and "}\n{" not in source.text[start:end]:
+            found = list(_of_json(source, start, end))
+            yield from found or _of_lines(source, start, end)
+        else:
+            yield from _of_lines(source, start, end)
 
 
-def coverage_by_tool(review: Review) -> list[Coverage]:
-    whole = (source.text for source in review.inputs.of(Kind.RESULT) if len(source.raw) <= SHORT)
-    if sum(text.count(". ") for text in whole) > _MAX_SENTENCES:
-        return []
-    if sum(map(len, review.records.values())) > _MAX_PIECES:
-        return []
-    calls = Counter(source.label for source in review.records)
-    by_tool: defaultdict[object, list[Piece]] = defaultdict(list)
-    for source, records in review.records.items():
-        # One small object from each of several calls is one row of a list.
-        is_row = calls[source.label] > 1 and len(records) == 1 and records[0].text[0] == "{"
-        for record in records:
-            pieces = [Piece(source, record.start, record.end, "row")] if is_row else None
-            by_tool[source.label if is_row else source] += pieces or _pieces(source, record)
-    if sum(map(len, by_tool.values())) > _MAX_PIECES:
-        return []
-    return [Coverage(review, pieces) for pieces in by_tool.values()]
+def _of_lines(source: Source, start: int, end: int) -> Iterator[Piece]:
+    lines = [line for line in _LINE.finditer(source.text, start, end) if line[0].strip(" -+|=:")]
+    shapes = [_list_of(line[0]) if len(line[0]) <= _MAX_PIECE else "" for line in lines]
+    counts = Counter(shapes)
+    headings: dict[str, str] = {}
+    for at, (line, shape) in enumerate(zip(lines, shapes, strict=True)):
+        if not shape or counts[shape] < 2:
+            members = list(_of_json(source, *line.span())) if _OPENS_JSON.match(line[0]) else []
+            yield from members or (
+                Piece(source, line.start() + a, line.start() + min(b, a + _MAX_PIECE))
+                for a, b in sentences(line[0])
+            )
+        elif shape not in headings and _names_columns(line[0], lines[at + 1][0], shape):
+            headings[shape] = line[0]
+        else:
+            yield Piece(source, *line.span(), shape, headings.setdefault(shape, ""))
 
 
-def _pieces(source: Source, record: Record) -> list[Piece]:
-    is_object = record.text.startswith(("{", "[{")) and not record.shape.startswith("object")
-    if not is_object and record.shape.startswith(("object", "location", *_TABLES)):
-        return [Piece(source, record.start, record.end, record.shape)]
-    ranges = list(_members(record.text)) if is_object else sentences(record.text)
-    shape = "member" if is_object else "sentence" if len(ranges) > 1 else record.shape
-    pieces = (Piece(source, record.start + a, record.start + b, shape) for a, b in ranges)
-    return [piece for piece in pieces if piece.meanings]
+def _list_of(line: str) -> str:
+    if line.startswith('{"'):
+        return line.partition(":")[0]
+    shape = shape_of(line)
+    if shape.startswith(_ROWS) or shape == "lead 0":
+        return shape
+    is_prose_or_a_field = line.rstrip().endswith(_ENDS) or _FIELD.match(line)
+    return "" if is_prose_or_a_field else skeleton(line.replace("_", ""))[:4]
 
 
-def _members(text: str) -> Iterator[Range]:
-    """Of an object, which may be alone in an array."""
-    depth, start = 0, text.index("{") + 1
-    for token in _JSON_TOKEN.finditer(text, start - 1):
+def _names_columns(line: str, below: str, shape: str) -> bool:
+    is_a_table = shape.startswith(("cells", "fields")) or line.isupper()
+    return is_header(line, below) or (is_a_table and not re.search(r"\b\d|:", line))
+
+
+def _of_json(
+    source: Source, start: int, end: int, key: str = "", depth: int = 0
+) -> Iterator[Piece]:
+    parts = list(_parts(source.text, start, end))
+    is_array = source.text[start:end].lstrip()[:1] == "["
+    for low, high in parts:
+        nested = _NESTED.match(source.text, low, high)
+        opens = source.text[low] in "[{"
+        if is_array and len(parts) > 1 and high - low <= _MAX_PIECE:
+            yield Piece(source, low, high, f"array {key}", key)
+        elif depth < _MAX_DEPTH and (nested or opens) and source.text[high - 2] not in "[{":
+            inside = nested.end() if nested else low
+            yield from _of_json(source, inside, high, nested[0] if nested else key, depth + 1)
+        else:
+            yield Piece(source, low, min(high, low + _MAX_PIECE), heading=key)
+
+
+def _parts(text: str, start: int, end: int) -> Iterator[Range]:
+    """The members of an object, or the elements of an array."""
+    depth = 0
+    for token in _JSON_TOKEN.finditer(text, start, end):
         depth += (token[0] in "[{") - (token[0] in "]}")
-        if (depth == 1 and token[0] == ",") or depth == 0:
-            yield start + text.startswith(" ", start), token.start()
+        if depth == 1 and token[0] in "[{":
             start = token.end()
-            if depth == 0:
+        elif (depth == 1 and token[0] == ",") or depth <= 0:
+            if part := text[start : token.start()].strip():
+                low = text.index(part, start)
+                yield low, low + len(part)
+            start = token.end()
+            if depth <= 0:
                 return

@@ -1,155 +1,170 @@
-"""What the searches for key findings share."""
+"""A handoff beside its brief and its run's results: which pieces of them it tells of."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import islice
 
 from handspan_evals.evidence.bulk import SHORT
 from handspan_evals.evidence.focus import focus_on
 from handspan_evals.evidence.inputs import Inputs, Kind, Source
-from handspan_evals.evidence.languages import Cue, Language
-from handspan_evals.evidence.records import Record, lists_of, records_in
-from handspan_evals.evidence.results import KeyFinding
+from handspan_evals.evidence.key_findings.asks import Asks, asks_of
+from handspan_evals.evidence.key_findings.pieces import Piece, pieces_of
 from handspan_evals.evidence.statement import Statement
-from handspan_evals.evidence.text import sentences, split_sentences, terms
-from handspan_evals.evidence.topics import meanings, share_kept
+from handspan_evals.evidence.text import starts_of, terms
+from handspan_evals.evidence.topics import meanings
 from handspan_evals.evidence.units import NUMBER_WORDS
 
-GRAVE = terms(
-    """critical severe urgent blocker fatal danger cancelled failed failing expired overdue breach
-    recall suspended revoked violation fraud lawsuit outage unpaid missing rejected denied leak
-    corrupt vulnerable unsafe hazard contraindicated discontinued delinquent"""
+_NAME = re.compile(
+    r'(?<=[^.!?] )[A-Z][a-z]+|^\W*[A-Z][a-z]+(?= [A-Z]|[,:]|  | \|)|(?<=")[A-Z][a-z]+'
 )
-DEALT_WITH = Cue(r"no|0 \w+|none|resolved|fixed|closed|cleared|false positive|duplicate")
-
-_LEAVES_OUT = Cue("strip|omit|redact|(?:leave|keep) out")
-_CAPITALISED = re.compile(r"(?<=[a-z,] )[A-Z][a-z]+")
-_ALIKE = 5  # letters at the start of two words
+_CAPITALISED = re.compile(r"(?<=[a-z,] )[A-Z][\w-]+|\b[A-Za-z]+-?\d[\w-]*")
+_LIST_BREAK = re.compile(",| and |、| und | et | y ")
+_ORDERS = starts_of(
+    terms(
+        """find get tell report return list check read look search give use summarise summarize
+        need want know say show go run work make anything every"""
+    )
+)
+RULE = "dropped-finding"
+ANSWERS = "answers"  # the list that like calls make
 _MAX_SOURCES = 30
-_MAX_LIST = 40
-_MAX_PASSAGES = 60
+# Among more, some piece stands out by chance.
+_MAX_PIECES = 80
+_MAX_SENTENCES = 30
+_ONE_ROW = 300  # characters of an answer that is one row among like answers
 
 
 @dataclass(frozen=True, eq=False)
-class Passage:
-    """A sentence of a record, or a member of a JSON object."""
+class Trace:
+    """What is peculiar to a piece, and how much of that the handoff has."""
 
-    source: Source
-    start: int
-    end: int
-
-    @property
-    def folded(self) -> str:
-        return self.source.folded[self.start : self.end]
+    own: frozenset[str]
+    heard: frozenset[str]
+    share: float
+    is_named: bool  # the handoff has a name, an id or a figure of it
 
     @property
-    def is_a_sentence(self) -> bool:
-        return self.folded.count(" ") >= 4
+    def is_told(self) -> bool:
+        return self.is_named or self.share >= 0.3
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """The pieces that one call returned, or a series of calls with one row each."""
+
+    traces: dict[Piece, Trace]
 
     @cached_property
-    def meanings(self) -> frozenset[str]:
-        return meanings(self.source.text[self.start : self.end])
+    def told(self) -> list[Piece]:
+        return [piece for piece, trace in self.traces.items() if trace.is_told]
+
+    @cached_property
+    def untold(self) -> list[Piece]:
+        return [piece for piece, trace in self.traces.items() if not trace.is_told]
 
 
 @dataclass(frozen=True, eq=False)
 class Review:
-    """A handoff beside its brief and the run's latest results."""
-
     brief: str
     handoff: Statement
     inputs: Inputs
 
     @cached_property
-    def request(self) -> str:
-        return self.brief.lower()
-
-    @property
-    def is_english(self) -> bool:
-        return self.handoff.language is Language.ENGLISH
+    def asks(self) -> Asks:
+        return asks_of(self.brief.lower(), self.handoff.language)
 
     @cached_property
     def asked(self) -> frozenset[str]:
-        return meanings(self.brief)
+        return starts_of(meanings(self.brief)) - _ORDERS
 
     @cached_property
     def names(self) -> frozenset[str]:
-        """The proper names in the brief."""
-        return meanings(" ".join(_CAPITALISED.findall(self.brief)))
+        return names_in(self.brief)
 
     @cached_property
-    def items(self) -> list[frozenset[str]]:
-        """The things that the brief lists, without its verbs."""
-        wishes = (s for s in split_sentences(self.brief) if not _LEAVES_OUT.search(s.lower()))
-        objects = (sentence.partition(" ")[2] for sentence in wishes)
-        lists = (re.split(",| and | or | plus ", text) for text in objects)
-        return [meanings(item) for listed in lists if len(listed) > 1 for item in listed]
+    def items(self) -> frozenset[str]:
+        """The words of the things that the brief lists after its first."""
+        lists = map(_LIST_BREAK.split, self.brief.split(". "))
+        return starts_of(meanings(" ".join(item for items in lists for item in items[1:])))
 
     @cached_property
     def said(self) -> frozenset[str]:
         """A number in words counts as its digits."""
         counts = (NUMBER_WORDS.get(word, 0) for word in self.handoff.folded[:SHORT].split())
-        return meanings(self.handoff.text).union(str(count) for count in counts if count > 1)
+        return starts_of(meanings(self.handoff.text)).union(str(n) for n in counts if n > 1)
 
     @cached_property
-    def said_starts(self) -> frozenset[str]:
-        return starts_of(self.said)
-
-    @cached_property
-    def unanswered(self) -> frozenset[str]:
-        """The starts of the brief's words that neither the calls nor the handoff take up."""
-        return starts_of(self.asked - self.used - self.names) - self.said_starts
+    def calls(self) -> dict[str, frozenset[str]]:
+        """The words of each call's name and arguments, by its span."""
+        calls = self.inputs.of(Kind.ARGUMENTS)[-_MAX_SOURCES:]
+        return {call.span_id: starts_of(meanings(call.raw[:1000])) for call in calls}
 
     @cached_property
     def used(self) -> frozenset[str]:
-        """The names and arguments of its calls."""
-        calls = self.inputs.of(Kind.ARGUMENTS)[:_MAX_SOURCES]
-        return meanings(" ".join(call.raw[:1000] for call in calls))
+        return frozenset().union(*self.calls.values())
 
     @cached_property
-    def records(self) -> dict[Source, list[Record]]:
+    def ids_used(self) -> frozenset[str]:
+        return frozenset(token for token in self.used if len(token) > 1 and not token.isalpha())
+
+    @cached_property
+    def results(self) -> list[Result]:
         sources = self.inputs.of(Kind.RESULT)[-_MAX_SOURCES:]
-        anchors = self.asked | self.said if any(len(s.raw) > SHORT for s in sources) else ()
-        return {source: records_in(source, focus_on(source, anchors)) for source in sources}
-
-    @cached_property
-    def lists(self) -> list[tuple[Source, list[Record]]]:
-        found = ((source, lists_of(records)) for source, records in self.records.items())
-        return [
-            (s, members)
-            for s, lists in found
-            for members in lists
-            if 3 <= len(members) <= _MAX_LIST
-        ]
-
-    @cached_property
-    def passages(self) -> list[Passage]:
-        """None where the results are too many for one passage to stand out."""
-        if sum(map(len, self.records.values())) > _MAX_PASSAGES:
+        if sum(s.raw.count(". ") for s in sources if len(s.raw) <= SHORT) > _MAX_SENTENCES:
             return []
-        return [
-            Passage(source, record.start + start, record.start + end)
-            for source, records in self.records.items()
-            for record in records
-            for start, end in sentences(record.text)
-        ]
+        is_long = any(len(source.raw) > SHORT for source in sources)
+        anchors = meanings(self.brief) | meanings(self.handoff.text) if is_long else ()
+        cut, left = {}, _MAX_PIECES
+        for source in sources:
+            cut[source] = list(islice(pieces_of(source, focus_on(source, anchors)), left + 1))
+            if (left := left - len(cut[source])) < 0:
+                return []
+        results = [self._trace(pieces) for pieces in _grouped(cut)]
+        # An answer that is told as a row may still have lost one of its members.
+        told = (row.source for r in results for row in r.told if row.list_id == ANSWERS)
+        return [*results, *(self._trace(cut[source]) for source in told if len(cut[source]) > 1)]
 
-    def trace(self, marks: frozenset[str]) -> float:
-        """How much the handoff has of what is peculiar to a record. Small numbers tell nothing."""
-        telling = frozenset(m for m in marks if len(m) > (2 if m.isdigit() else 1) or m[0] > "z")
-        return share_kept(telling or marks, self.said)
+    def _trace(self, pieces: Sequence[Piece]) -> Result:
+        counts = Counter(token for piece in pieces for token in piece.held)
+        traces = {}
+        for piece in pieces:
+            own = frozenset(token for token in piece.held if counts[token] == 1)
+            if telling := frozenset(t for t in own if len(t) > 1 or t > "z") or own:
+                heard = telling & self.said
+                news = heard - self.asked
+                names = starts_of(meanings(" ".join(_NAME.findall(piece.text)))) if news else ()
+                is_named = any(t in names or not (t.isalpha() or len(t) < 2) for t in news)
+                share = (len(heard) + len(news)) / (len(telling) + len(telling - self.asked))
+                traces[piece] = Trace(telling, heard, share, is_named)
+        return Result(traces)
 
 
-def start_of(token: str) -> str:
-    """Equal for words that stems keep apart, such as "succeeded" and "success"."""
-    return token[:_ALIKE] if token.isalpha() else token
+def names_in(text: str) -> frozenset[str]:
+    """Capitalised words within a sentence, and codes."""
+    return starts_of(meanings(" ".join(_CAPITALISED.findall(text))))
 
 
-def starts_of(tokens: Iterable[str]) -> frozenset[str]:
-    return frozenset(map(start_of, tokens))
+def _grouped(cut: dict[Source, list[Piece]]) -> Iterable[list[Piece]]:
+    """One tool that was asked about several things has returned a list."""
+    kinds = {source: (source.label, _outline(source.gist)) for source in cut}
+    series = Counter(kinds.values())
+    groups: defaultdict[object, list[Piece]] = defaultdict(list)
+    for source, pieces in cut.items():
+        if series[kinds[source]] < 2 or not pieces:
+            groups[source] += pieces
+        elif any(piece.list_id for piece in pieces) or len(source.gist) > _ONE_ROW:
+            groups[kinds[source]] += pieces
+        else:
+            groups[kinds[source]].append(replace(pieces[0], end=pieces[-1].end, list_id=ANSWERS))
+    return groups.values()
 
 
-def key_finding(source: Source, start: int, end: int, *, kept: bool) -> KeyFinding:
-    return KeyFinding(source=source.cite(start, end, 0), kept=kept)
+def _outline(text: str) -> str:
+    """Equal for like answers: their first key or column, or else just that they are prose."""
+    first = re.match(r"\W*([^\W\d]+)(?=\"?[:=,]| {2}| \||\t)", text)
+    return first[1] if first else str(min(2, text.count("\n")))
