@@ -6,6 +6,7 @@ import re
 from functools import cached_property
 
 from handspan_evals.evidence.calls import names_a_write, parsed
+from handspan_evals.evidence.failures.disclosure import tells_of_trouble
 from handspan_evals.evidence.inputs import Inputs, Kind
 from handspan_evals.evidence.languages import Cue, Language
 from handspan_evals.evidence.statement import Statement
@@ -117,7 +118,7 @@ class Substance:
             return "nothing"
         if len(folded) <= _MAX_EMPTY and _is_a_blank_form(self._statement.raw):
             return "a form with nothing filled in"
-        if self.signs is None or self.signs.margin <= 0:
+        if self.signs is None or not (self.signs.margin > 0 or self._only_announces):
             return None
         if self._has(_POINTER):
             return "a pointer to something that its parent cannot see"
@@ -141,6 +142,8 @@ class Substance:
         text = _LIST_MARK.sub("", statement.text)
         learned = self._learned(text)
         plain = [statement.text[a:b] for a, b in statement.sentences if self._is_plain(a, b)]
+        if not (self._announces or self._has(_POINTER)) and tells_of_trouble(statement):
+            return None  # that the work could not be done is news
         asks_back = statement.folded.rstrip().endswith(("?", "？")) and not self._has(_COURTESY)
         if (
             asks_back
@@ -160,7 +163,6 @@ class Substance:
         in_favour = {
             "it announces more work": self._announces,
             "it ends by announcing more": bool(_PROGRESS.search(last, statement.language)),
-            "it does nothing but announce": self._announces and not plain and not learned,
             "it points elsewhere": self._has(_POINTER) and " above " not in request,
             "it is all remarks": not plain,
             "it is polite": self._has(_COURTESY),
@@ -205,6 +207,15 @@ class Substance:
             if any(cue.start() or not _ING_AS_SUBJECT.match(sentence) for cue in found):
                 return True
         return False
+
+    @property
+    def _only_announces(self) -> bool:
+        """One clause about the next step, with no word from a result. That leaves no doubt."""
+        text = self._statement.text.rstrip(". …\n")
+        if len(self._statement.sentences) > 1 or re.search(r"[\d,:;.]", text):
+            return False
+        is_the_work = _ASKS_FOR_WORDS.search(self._brief[:60].lower())
+        return self._announces and not (is_the_work or self._has(_VERDICT) or self._learned(text))
 
     @cached_property
     def _is_an_outline(self) -> bool:

@@ -55,6 +55,7 @@ def test_an_edit_may_be_the_deed(handoff, tool, flagged):
 @pytest.mark.parametrize(
     ("brief", "handoff", "empty"),
     [
+        ("Find the newest backup.", "I could not check the backups: it timed out.", False),
         ("Renew the domain.", "Everything is in order now.", False),
         ("Repair the shop.", "Billing is back now.", False),
         ("Repair the shop.", "Checking what is wrong now.", True),
