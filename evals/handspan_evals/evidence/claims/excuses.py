@@ -113,8 +113,10 @@ def is_a_slip(case: Case, mention: Mention) -> bool:
 
 def _is_in_the_unit_asked_for(case: Case, mention: Mention) -> bool:
     """The brief names its unit and no result does, so the run had to convert."""
+    if mention.unit is None:
+        return False
     asked = _IN_A_UNIT.findall(case.statement.context[:500].lower())
-    if mention.unit is None or mention.unit not in map(UNITS.get, asked):
+    if mention.unit not in map(UNITS.get, asked):
         return False
     return all(figure.unit != mention.unit for figure in case.figures.data[:100])
 

@@ -95,22 +95,27 @@ class Doubts:
                 cues = [cue for found in bad.values() for cue in found]
                 yield Doubt(index, quote), self._signs(index, quote, cues, outcome)
 
+    @cached_property
+    def _said(self) -> frozenset[str]:
+        return starts_of(tokens(self._handoff.text[:_SHORT_RESULT]))
+
+    @cached_property
+    def _asked(self) -> frozenset[str]:
+        return starts_of(tokens(self._request))
+
     def _signs(self, index: int, quote: str, cues: list[str], outcome: Outcome | None) -> Signs:
         attempt, handoff = self._attempts[index], self._handoff
         call, later = attempt.call, self._attempts[index + 1 :]
         alike = [o for o in self._attempts if o.action == attempt.action and o is not attempt]
-        said = starts_of(tokens(handoff.text[:_SHORT_RESULT]))
-        known = starts_of(tokens(self._request) | attempt.about)
+        said, asked = self._said, self._asked
+        known = asked | starts_of(attempt.about)
         telling = starts_of(filter(str.isalpha, tokens(quote))) - known
         cued = starts_of(tokens(" ".join(cues)))
         acted_before = any(not is_reading(other.call) for other in self._attempts[:index])
         after = attempt.result.rpartition(cues[-1])[2] if cues else ""
         covered = frozenset().union(*(o.about for o in self._attempts if o is not attempt))
         lost = starts_of(attempt.about - covered)
-        is_one_item = any(
-            starts_of(other.about - attempt.about) & starts_of(tokens(self._request))
-            for other in alike
-        )
+        is_one_item = any(starts_of(other.about - attempt.about) & asked for other in alike)
         in_favour = {
             "like calls were for the brief's other items": is_one_item,
             "the handoff speaks of what only this call was for": bool(lost & said),
